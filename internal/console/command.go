@@ -1,0 +1,68 @@
+package console
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+// Backend is a running instance, in this process or behind a socket.
+type Backend interface {
+	// Report returns the present state, with the calls numbered above afterCall.
+	Report(afterCall uint64) (Report, error)
+	// Do carries out a command and returns a sentence that says what happened.
+	// After an error nothing has changed.
+	Do(Command) (string, error)
+	// WhatIf replays recent calls as if a SetRule or SetSetting command had been done.
+	WhatIf(Command) (WhatIf, error)
+}
+
+// Verb is the kind of a Command.
+type Verb string
+
+// The verbs, with the fields of Command that each reads.
+const (
+	SetRule      Verb = "rule"  // Client, Rule, Replaces; deletes and clears as rule.Apply does
+	SetSetting   Verb = "set"   // Name, Value
+	UnsetSetting Verb = "unset" // Name; drops the live edit
+	Undo         Verb = "undo"
+	Redo         Verb = "redo"
+	Save         Verb = "save"   // Force; without it, conflicts with the file are an error
+	Reload       Verb = "reload" // takes the file as it is; can be undone
+	TripBreaker  Verb = "trip"
+	ResetBreaker Verb = "reset"
+	LiftHold     Verb = "lift"   // Hold
+	ReviveAd     Verb = "revive" // Name
+	PlayScenario Verb = "play"   // Name
+	FireBurst    Verb = "burst"
+	SetLoad      Verb = "load"    // Load
+	InjectFault  Verb = "fault"   // Name, one of Scenario.Faults
+	Protect      Verb = "protect" // On; only on the built-in mock
+)
+
+// DefaultClient is the client that is meant when none is named.
+const DefaultClient = "default"
+
+// Command is one change to a running instance.
+type Command struct {
+	Verb   Verb      `json:"verb"`
+	Client string    `json:"client,omitempty"`
+	Rule   rule.Rule `json:"rule,omitzero"`
+	// Replaces names the rule that a form was opened on. Those of its functions
+	// that Rule no longer names lose their rule, in the same step.
+	Replaces rule.Set     `json:"replaces,omitempty"`
+	Name     string       `json:"name,omitempty"`
+	Value    string       `json:"value,omitempty"`
+	Hold     limiter.Hold `json:"hold,omitzero"`
+	Load     float64      `json:"load,omitempty"`
+	On       bool         `json:"on,omitempty"`
+	Force    bool         `json:"force,omitempty"`
+}
+
+// WhatIf compares two replays of the same recent calls.
+type WhatIf struct {
+	Span  time.Duration        `json:"span_ns"` // how far back the calls go
+	Now   limiter.ReplayResult `json:"now"`
+	After limiter.ReplayResult `json:"after"`
+}

@@ -1,0 +1,117 @@
+package limiter
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+// Class says how urgent a call is. A higher class passes a lower one at every
+// shared gate.
+type Class uint8
+
+// Orders and cancels are the urgent calls.
+const (
+	ClassRead Class = iota
+	ClassOrder
+	ClassCancel
+	numClasses
+)
+
+// Call describes one request to the engine. Only Function is required.
+type Call struct {
+	Function rule.Function
+	Class    Class
+	// Route, such as "GET /api/v3/depth", labels the call in the log and keys
+	// what is learnt about its real cost. It must come from a bounded set.
+	Route string
+	// Costs lists every pool that counts the call, its weight pool first. List
+	// a pool even at 0 units, so that a hold on it applies.
+	Costs []Cost
+	// AdCall makes the call wait for the bucket that all P2P ads share, and for
+	// the bucket of Ad unless that is empty.
+	AdCall bool
+	Ad     string
+	Order  OrderRef
+}
+
+// Cost is what a call takes from one pool.
+type Cost struct {
+	Pool  *Pool
+	Units int
+}
+
+// OrderRef ties a cancel to the creates that it must not overtake.
+type OrderRef struct {
+	// Book names the account, market and symbol. Empty means no tie.
+	Book string
+	// IDs are the client order ids that the call creates or cancels.
+	IDs []string
+	// All marks a cancel of the whole book. Earlier creates that are still
+	// waiting are withdrawn unsent, so that it need not wait for them.
+	All bool
+}
+
+// Result is what became of an admitted call, as the breaker sees it.
+type Result uint8
+
+const (
+	// Succeeded is a successful reply.
+	Succeeded Result = iota
+	// Rejected is any other answer that shows Binance to be working, such as a
+	// business error.
+	Rejected
+	// Failed is a 429, 418, 5xx, time-out or connection error.
+	Failed
+	// Abandoned is a call that may have been sent, whose caller left before the
+	// reply. It stays charged, and the breaker ignores it.
+	Abandoned
+	// NotSent is a call that was admitted but never left. Every charge is undone.
+	NotSent
+)
+
+// Outcome settles an admitted call.
+type Outcome struct {
+	Result Result
+	Status int // HTTP status, for the log; 0 without a reply
+	Code   int // Binance's error code, for the log
+	// Usage holds the counts that the reply's headers reported, for pools among
+	// the call's Costs. Leave out a header that is missing or known to be wrong.
+	Usage []Usage
+	// Refund is how many units of the call's first cost Binance did not charge.
+	Refund int
+}
+
+// Usage is Binance's own count of a pool's current window.
+type Usage struct {
+	Pool *Pool
+	Used int
+}
+
+// PoolKind says what a pool counts.
+type PoolKind string
+
+const (
+	// KindWeight counts weight. Only these pools have backoff, an urgent
+	// reserve, outside pace and learnt costs.
+	KindWeight PoolKind = "weight"
+	// KindRequests counts requests.
+	KindRequests PoolKind = "requests"
+	// KindOrders counts one account's orders. Its count may fall as orders fill.
+	KindOrders PoolKind = "orders"
+)
+
+// PoolID identifies one counter that Binance keeps.
+type PoolID struct {
+	Name    string        `json:"name"`              // such as "spot" or "spot orders"
+	Account string        `json:"account,omitempty"` // a short hash, never the key; empty for a pool of the IP
+	Window  time.Duration `json:"window_ns"`
+}
+
+// PoolSpec describes a pool.
+type PoolSpec struct {
+	PoolID
+	Kind  PoolKind `json:"kind"`
+	Host  string   `json:"host"` // the scope of a ban; hosts that share a pool share one name
+	Limit int      `json:"limit"`
+}

@@ -1,0 +1,4 @@
+package limiter
+
+// Pool is one counter that Binance keeps.
+type Pool struct{}

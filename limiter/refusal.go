@@ -1,0 +1,54 @@
+package limiter
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+// Gate names a place where a call can be delayed or refused.
+type Gate string
+
+// The gates, in the order in which a call meets them.
+const (
+	GateRule        Gate = "rule"
+	GateAd          Gate = "ad"
+	GateQueue       Gate = "queue"
+	GateSequence    Gate = "sequence" // keeps a cancel behind its create
+	GateBucket      Gate = "bucket"
+	GateConcurrency Gate = "concurrency"
+	GateWeight      Gate = "weight"
+	GateOrders      Gate = "orders"
+	GateBackoff     Gate = "backoff"
+	GateHold        Gate = "hold"
+	GateBreaker     Gate = "breaker"
+)
+
+// Refusal is the error for a call that was not admitted. Nothing was sent and
+// nothing was charged.
+type Refusal struct {
+	Gate Gate
+	// Rule is the client's rule that refused, when Gate is GateRule.
+	Rule rule.Rule
+	// RetryAfter is the least time until the call could pass. It is 0 when that
+	// depends on other calls, or when the call can never pass.
+	RetryAfter time.Duration
+	Reason     string
+	// Cause is the context's error if the caller left or ran out of time, and
+	// context.DeadlineExceeded if the call could not have passed in time.
+	Cause error
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// Unwrap returns Cause.
+func (r *Refusal) Unwrap() error { return r.Cause }
+
+// rounded returns d at a precision that people can read, never less than d.
+func rounded(d time.Duration) time.Duration {
+	unit := time.Second
+	if d < 10*time.Second {
+		unit = 10 * time.Millisecond
+	}
+	return (d + unit - 1).Truncate(unit)
+}

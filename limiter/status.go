@@ -1,0 +1,223 @@
+package limiter
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+// Snapshot is the whole state of an engine at one instant. It shares no memory
+// with the engine, and its rows keep their order from one snapshot to the next.
+type Snapshot struct {
+	At       time.Time      `json:"at"` // the local clock
+	Settings Settings       `json:"settings"`
+	Clock    ClockStatus    `json:"clock"`
+	Bucket   BucketStatus   `json:"bucket"`
+	InFlight int            `json:"in_flight"`
+	Queued   int            `json:"queued"`        // ordinary calls, out of Settings.QueueSize
+	Urgent   int            `json:"urgent_queued"` // orders and cancels, which always find a place
+	Waiting  map[Gate]int   `json:"waiting"`       // every waiting call, by the gate that it waits for
+	Pools    []PoolStatus   `json:"pools"`
+	Holds    []Hold         `json:"holds"`
+	Breaker  BreakerStatus  `json:"breaker"`
+	Clients  []ClientStatus `json:"clients"`
+	AllAds   BucketStatus   `json:"all_ads"`
+	Ads      []AdBucket     `json:"ads"` // an ad that is not listed has a full bucket
+	Totals   Totals         `json:"totals"`
+	// Refusals counts the refused calls by gate, since the start.
+	Refusals map[Gate]uint64 `json:"refusals"`
+	Cluster  *ClusterStatus  `json:"cluster,omitempty"` // nil unless counts are shared with other engines
+}
+
+// Totals count calls since the start.
+type Totals struct {
+	Sent      uint64 `json:"sent"`
+	Delayed   uint64 `json:"delayed"` // the part of Sent that had to wait
+	Refused   uint64 `json:"refused"`
+	Abandoned uint64 `json:"abandoned"` // the caller left while waiting
+	Failed    uint64 `json:"failed"`    // the part of Sent that the breaker counts as failures
+	Weight    uint64 `json:"weight"`
+}
+
+// ClockStatus is what the engine knows of Binance's clock.
+type ClockStatus struct {
+	Offset      time.Duration `json:"offset_ns"` // Binance's time minus local time
+	Uncertainty time.Duration `json:"uncertainty_ns"`
+	SyncedAt    time.Time     `json:"synced_at,omitzero"`
+}
+
+// BucketStatus is the level of a token bucket. A Rate of 0 means that it is off.
+type BucketStatus struct {
+	Rate     float64 `json:"rate"` // tokens a second
+	Capacity float64 `json:"capacity"`
+	Tokens   float64 `json:"tokens"`
+	Waiting  int     `json:"waiting"`
+}
+
+// AdBucket is the bucket of one P2P ad.
+type AdBucket struct {
+	Ad string `json:"ad"`
+	BucketStatus
+}
+
+// PoolStatus is the current window of one pool.
+type PoolStatus struct {
+	PoolSpec
+	Used     int `json:"used"` // includes InFlight and Outside
+	InFlight int `json:"in_flight"`
+	Outside  int `json:"outside"` // spent by other programs
+	// OutsidePace is the recent pace of other programs, in units a second.
+	OutsidePace float64 `json:"outside_pace"`
+	// Kept is the room that ordinary calls leave for that pace in this window.
+	Kept    int           `json:"kept"`
+	ResetIn time.Duration `json:"reset_in_ns"`
+	Backoff time.Duration `json:"backoff_ns"` // the pause between ordinary calls, or 0
+	Waiting int           `json:"waiting"`
+	Drifts  []Drift       `json:"drifts,omitempty"`
+}
+
+// Drift is a route that steadily costs more than it is listed at.
+type Drift struct {
+	Route  string `json:"route"`
+	Listed int    `json:"listed"`
+	Real   int    `json:"real"`
+}
+
+// BreakerState is one of the breaker's three states.
+type BreakerState string
+
+// The states of the breaker.
+const (
+	Closed   BreakerState = "CLOSED"
+	Open     BreakerState = "OPEN"
+	HalfOpen BreakerState = "HALF-OPEN"
+)
+
+// BreakerStatus is the state of the breaker.
+type BreakerStatus struct {
+	State        BreakerState  `json:"state"`
+	Since        time.Time     `json:"since"`
+	Failures     int           `json:"failures"`    // in a row
+	Cooldown     time.Duration `json:"cooldown_ns"` // left, while Open
+	Probing      int           `json:"probing"`     // probes in flight, while HalfOpen
+	ProbesPassed int           `json:"probes_passed"`
+	Trips        uint64        `json:"trips"`
+}
+
+// ClientStatus is one client and its rules.
+type ClientStatus struct {
+	Name   string       `json:"name"`
+	Rules  []RuleStatus `json:"rules"`
+	Totals Totals       `json:"totals"`
+}
+
+// RuleStatus is the level of one rule.
+type RuleStatus struct {
+	Rule rule.Rule `json:"rule"`
+	Left float64   `json:"left"` // calls, from 0 to Rule.Capacity
+	// ResetIn is the time until a quota's window turns or a bucket is full.
+	ResetIn time.Duration `json:"reset_in_ns"`
+	NextIn  time.Duration `json:"next_in_ns"` // until one more call fits
+	Waiting int           `json:"waiting"`
+	Passed  uint64        `json:"passed"`
+	Refused uint64        `json:"refused"`
+}
+
+// ClusterStatus describes the engines that share their counts.
+type ClusterStatus struct {
+	Group    string   `json:"group"`
+	Degraded bool     `json:"degraded"`         // the store is out of reach; each member keeps to its share
+	Reason   string   `json:"reason,omitempty"` // why it is degraded
+	Members  []Member `json:"members"`
+}
+
+// Member is one engine of a cluster.
+type Member struct {
+	Name string `json:"name"`
+	Self bool   `json:"self"`
+	// Spent is the member's weight in the current window, by pool name.
+	Spent map[string]int `json:"spent"`
+}
+
+// Verdict is what the engine did with a call.
+type Verdict string
+
+// The verdicts.
+const (
+	VerdictSent      Verdict = "sent"
+	VerdictDelayed   Verdict = "delayed" // sent after a wait
+	VerdictRefused   Verdict = "refused"
+	VerdictAbandoned Verdict = "abandoned" // the caller left while waiting
+)
+
+// CallRecord is one finished call. Records are numbered in the order in which
+// calls finish.
+type CallRecord struct {
+	Seq      uint64        `json:"seq"`
+	At       time.Time     `json:"at"`      // when it was sent or refused, after any wait
+	Wait     time.Duration `json:"wait_ns"` // it arrived at At minus Wait
+	Latency  time.Duration `json:"latency_ns,omitempty"`
+	Patience time.Duration `json:"patience_ns,omitempty"` // the longest it could have waited; 0 is no limit
+	Client   string        `json:"client"`
+	Function rule.Function `json:"function"`
+	Class    Class         `json:"class,omitempty"` // 0 read, 1 order, 2 cancel
+	Route    string        `json:"route,omitempty"`
+	Pool     PoolSpec      `json:"pool,omitzero"` // of the call's first cost
+	Weight   int           `json:"weight"`
+	AdCall   bool          `json:"ad_call,omitempty"`
+	Ad       string        `json:"ad,omitempty"`
+	Verdict  Verdict       `json:"verdict"`
+	Gate     Gate          `json:"gate,omitempty"` // that refused or last delayed it
+	Failed   bool          `json:"failed,omitempty"`
+	Status   int           `json:"status,omitempty"`
+	Code     int           `json:"code,omitempty"`
+}
+
+// HoldKind is the reason for a hold.
+type HoldKind string
+
+// The kinds of hold.
+const (
+	HoldRateLimit HoldKind = "rate limit"  // 429
+	HoldBan       HoldKind = "ban"         // 418
+	HoldFirewall  HoldKind = "firewall"    // 403
+	HoldOrders    HoldKind = "order limit" // -1015
+)
+
+// Hold stops every call that has a cost in its scope: all the pools of Host,
+// or, when Pool is set, the pools of that name and Account. A hold of kind
+// HoldOrders stops no cancel.
+type Hold struct {
+	Kind    HoldKind  `json:"kind"`
+	Host    string    `json:"host,omitempty"`
+	Pool    string    `json:"pool,omitempty"`
+	Account string    `json:"account,omitempty"`
+	Since   time.Time `json:"since,omitzero"` // set by the engine
+	Until   time.Time `json:"until"`          // on the local clock
+}
+
+// State is what an engine must remember over a restart.
+type State struct {
+	Holds  []Hold       `json:"holds,omitempty"`
+	Pools  []PoolState  `json:"pools,omitempty"`
+	Quotas []QuotaState `json:"quotas,omitempty"`
+	// ClockOffset tells which window the counts belong to, until the next sync.
+	ClockOffset time.Duration `json:"clock_offset_ns,omitempty"`
+}
+
+// PoolState is a pool's count in the window that is over at Ends, on Binance's clock.
+type PoolState struct {
+	PoolSpec
+	Ends    time.Time `json:"ends"`
+	Used    int       `json:"used"`
+	Outside int       `json:"outside,omitempty"`
+}
+
+// QuotaState is what a client spent under a quota, in the window that is over
+// at Ends, on Binance's clock.
+type QuotaState struct {
+	Client string                `json:"client"`
+	Names  rule.Set              `json:"name"`
+	Ends   time.Time             `json:"ends"`
+	Spent  map[rule.Function]int `json:"spent"`
+}
