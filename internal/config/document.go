@@ -1,0 +1,123 @@
+// Package config reads the rules file, the environment and the env file, layers their settings,
+// and writes edits back into the rules file without disturbing the rest of it.
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+const (
+	formatVersion = 1
+
+	// DefaultClient is the client of a call that names none.
+	DefaultClient = "default"
+	// MaxClients is how many clients a file may list, and a running instance may know.
+	MaxClients = 256
+)
+
+// Document is what a rules file says. The zero Document is a file that says nothing.
+type Document struct {
+	Timezone string                   // "" if the file does not set it
+	Settings map[string]string        // by upper-case name, as ParseSetting returns them
+	Clients  []Client                 // in the file's order
+	Weights  map[string]int           // by route: "GET /api/v3/trades"
+	Cache    map[string]time.Duration // by path: "/api/v3/exchangeInfo"
+}
+
+// Client is one bot and its rules.
+type Client struct {
+	Name  string      `json:"name"`
+	Rules []rule.Rule `json:"rules"`
+}
+
+// Rules returns the rules of the named client.
+func (d Document) Rules(client string) []rule.Rule {
+	for _, c := range d.Clients {
+		if c.Name == client {
+			return c.Rules
+		}
+	}
+	return nil
+}
+
+func (d Document) zone() string { return cmp.Or(d.Timezone, limiter.Defaults().Timezone) }
+
+// Warnings returns what is valid in the document but may surprise its author.
+func (d Document) Warnings() []string {
+	var warnings []string
+	for _, c := range d.Clients {
+		for _, r := range c.Rules {
+			if warning := r.Warning(); warning != "" {
+				warnings = append(warnings, fmt.Sprintf("client %s: %s", c.Name, warning))
+			}
+		}
+	}
+	return warnings
+}
+
+// Equal reports whether two documents say the same. The order of clients and rules means nothing,
+// and nor does a client that has no rules.
+func (d Document) Equal(other Document) bool {
+	return bytes.Equal(d.canonicalJSON(d.Settings), other.canonicalJSON(other.Settings))
+}
+
+// JSON returns the document with the effective settings as indented JSON. Files that mean the
+// same give the same bytes.
+func (d Document) JSON(effective []Value) []byte {
+	settings := make(map[string]string, len(effective))
+	for _, v := range effective {
+		settings[v.Name] = v.Text
+	}
+	return d.canonicalJSON(settings)
+}
+
+func (d Document) canonicalJSON(settings map[string]string) []byte {
+	form := struct {
+		Version  int               `json:"version"`
+		Timezone string            `json:"timezone"`
+		Settings map[string]string `json:"settings,omitempty"`
+		Clients  []Client          `json:"clients,omitempty"`
+		Weights  map[string]int    `json:"weights,omitempty"`
+		Cache    map[string]string `json:"cache,omitempty"`
+	}{formatVersion, d.zone(), settings, nil, d.Weights, map[string]string{}}
+	for _, c := range d.Clients {
+		if len(c.Rules) > 0 {
+			c.Rules = slices.SortedFunc(slices.Values(c.Rules), func(a, b rule.Rule) int { return cmp.Compare(a.Names, b.Names) })
+			form.Clients = append(form.Clients, c)
+		}
+	}
+	slices.SortFunc(form.Clients, func(a, b Client) int { return cmp.Compare(a.Name, b.Name) })
+	for path, ttl := range d.Cache {
+		form.Cache[path] = rule.Every(ttl).String()
+	}
+	text, _ := json.MarshalIndent(form, "", "  ") // strings, integers and rules always marshal
+	return append(text, '\n')
+}
+
+var clientName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
+
+// reservedNames are the first segments of the proxy's own paths.
+var reservedNames = []string{"api", "sapi", "fapi", "dapi", "eapi", "papi", "bapi", "futures", "metrics", "healthz"}
+
+// ParseClientName returns the name by which a client is known: the given one in lower case.
+// A name is a segment of the proxy's URLs, which is what limits it.
+func ParseClientName(text string) (string, error) {
+	name := strings.ToLower(strings.TrimSpace(text))
+	if !clientName.MatchString(name) {
+		return "", fmt.Errorf("client name %.40q: use up to 64 letters, digits, '-', '_' and '.', starting with a letter or digit, such as grid-1", text)
+	}
+	if slices.Contains(reservedNames, name) {
+		return "", fmt.Errorf("client name %q: the proxy uses /%s itself; write a name such as %s-bot", name, name, name)
+	}
+	return name, nil
+}
