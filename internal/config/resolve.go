@@ -15,10 +15,10 @@ type Origin string
 
 // The origins. Each beats those below it.
 const (
-	FromLive        Origin = "live edit"
+	FromLive        Origin = "live"
 	FromEnvironment Origin = "environment"
 	FromEnvFile     Origin = "env file"
-	FromFile        Origin = "rules file"
+	FromFile        Origin = "file"
 	FromDefault     Origin = "default"
 )
 
