@@ -108,6 +108,9 @@ func processVariable(name string) string { return strings.TrimSpace(os.Getenv(na
 func (e Env) Warnings() []string {
 	known := append(settingNames(), apiKeyVariable, secretVariable, privateKeyVariable, rulesVariable)
 	var warnings []string
+	if e.path != "" && len(e.values) == 0 {
+		warnings = append(warnings, e.path+": the env file sets nothing")
+	}
 	for _, name := range slices.Sorted(maps.Keys(e.values)) {
 		family, _, _ := strings.Cut(name, "_")
 		related := slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(k, family+"_") })

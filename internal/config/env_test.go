@@ -86,6 +86,12 @@ func TestAMisspeltVariableWarns(t *testing.T) {
 	}
 }
 
+func TestAnEmptyEnvFileWarns(t *testing.T) {
+	if env, err := loadEnvText(t, ""); err != nil || len(env.Warnings()) != 1 {
+		t.Errorf("got %q, %v", env.Warnings(), err)
+	}
+}
+
 func FuzzParseEnv(f *testing.F) {
 	f.Add("export A='1'\r\nb=\"x\ny\" # c\n")
 	f.Fuzz(func(t *testing.T, text string) {

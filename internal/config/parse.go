@@ -136,11 +136,19 @@ func parseTable[T string | int | time.Duration](n *yaml.Node, example string,
 	return table, nil
 }
 
+var zoneWord = regexp.MustCompile(`[a-z]+`)
+
+// parseTimezone also tries the two ways in which nearly all zones are spelt: Asia/Hong_Kong and UTC.
 func parseTimezone(_, text string) (string, error) {
-	if _, err := time.LoadLocation(text); err != nil {
-		return "", fmt.Errorf("%.40q is not a time zone; write an IANA name in its own letter case, such as Asia/Shanghai or UTC", text)
+	titled := zoneWord.ReplaceAllStringFunc(strings.ToLower(text), func(word string) string {
+		return strings.ToUpper(word[:1]) + word[1:]
+	})
+	for _, name := range []string{text, titled, strings.ToUpper(text)} {
+		if _, err := time.LoadLocation(name); err == nil && name != "" {
+			return name, nil
+		}
 	}
-	return text, nil
+	return "", fmt.Errorf("%.40q is not a time zone; write an IANA name, such as Asia/Shanghai or UTC", text)
 }
 
 var (

@@ -181,3 +181,13 @@ func FuzzRewrite(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkSaveTheLargestFile(b *testing.B) {
+	text := manyClients(MaxClients)
+	want := edited(b, mustParse(b, text), "bot200", "rate GetTicker 6 1s")
+	for b.Loop() {
+		if _, err := rewrite([]byte(text), want); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
