@@ -1,0 +1,15 @@
+// Package limiter is the engine that decides when a call may go to Binance.
+//
+// A call passes its client's rule, the P2P ad buckets, the global bucket, its
+// pools and the breaker, and is charged at all of them or at none. Admit and
+// settle are two steps:
+//
+//	permit, err := client.Admit(ctx, limiter.Call{Function: rule.GetTicker})
+//	if err != nil {
+//		return err // a *Refusal: nothing was charged
+//	}
+//	defer permit.Settle(limiter.Outcome{Result: limiter.Succeeded})
+//
+// The package knows no HTTP; package exchange puts it in front of real calls.
+// Everything is safe for concurrent use, and an engine needs no closing.
+package limiter
