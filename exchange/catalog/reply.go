@@ -1,0 +1,115 @@
+package catalog
+
+import (
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Binance's error codes that call for more than passing them on.
+const (
+	CodeUnknown       = -1000
+	CodeDisconnected  = -1001
+	CodeTooManyCalls  = -1003
+	CodeUnexpected    = -1006
+	CodeTimeout       = -1007
+	CodeTooManyOrders = -1015
+	CodeBadTimestamp  = -1021
+	CodeBadSignature  = -1022
+	CodeSystem        = -9000 // P2P; may wrap another code
+)
+
+// Category says how a failed call may be tried again.
+type Category string
+
+// The categories.
+const (
+	NoRetry             Category = ""
+	RetryWithSync       Category = "RETRY_WITH_SYNC"
+	RetryWithBackoff    Category = "RETRIABLE_WITH_BACKOFF"
+	RetryWithVolumeSync Category = "RETRY_WITH_VOLUME_SYNC"
+	AdOffline           Category = "AD_OFFLINE"
+	SpecialHandler      Category = "SPECIAL_HANDLER"
+)
+
+var categories = map[int]Category{
+	CodeBadTimestamp: RetryWithSync, CodeBadSignature: RetryWithSync,
+	CodeUnknown: RetryWithBackoff, CodeSystem: RetryWithBackoff,
+	187049: RetryWithVolumeSync, 187040: RetryWithVolumeSync, 187031: RetryWithVolumeSync,
+	83229: AdOffline, 83230: AdOffline,
+	187055: SpecialHandler,
+}
+
+// Reply is what Binance answered.
+type Reply struct {
+	Status  int
+	Code    int    // 0 if there is none
+	Message string // as sent: it may hold control characters
+}
+
+var leadingCode = regexp.MustCompile(`^\W*?(-?\d{4,6})\b`)
+
+// ReadReply reads the code and message of a body, which may be anything. Codes
+// may be numbers or, as in P2P, strings. A -9000 whose message is one of the
+// codes that have a category gives that code.
+func ReadReply(status int, body []byte) Reply {
+	var fields struct {
+		Code    json.RawMessage `json:"code"`
+		Msg     string          `json:"msg"`
+		Message string          `json:"message"`
+	}
+	_ = json.Unmarshal(body, &fields) // a firewall's page has no code, and one odd field spoils no other
+	reply := Reply{Status: status, Message: fields.Msg}
+	if reply.Message == "" {
+		reply.Message = fields.Message
+	}
+	if code, err := strconv.ParseInt(strings.Trim(string(fields.Code), `"`), 10, 32); err == nil {
+		reply.Code = int(code)
+	}
+	if match := leadingCode.FindStringSubmatch(reply.Message); reply.Code == CodeSystem && match != nil {
+		if inner, _ := strconv.Atoi(match[1]); categories[inner] != NoRetry {
+			reply.Code = inner
+		}
+	}
+	return reply
+}
+
+// Category returns how the call may be tried again, if it is safe to send twice.
+func (r Reply) Category() Category {
+	switch r.Status {
+	case http.StatusTooManyRequests:
+		return RetryWithBackoff
+	case http.StatusTeapot, http.StatusForbidden:
+		return NoRetry
+	}
+	return categories[r.Code]
+}
+
+// OutcomeUnknown reports whether a request that does this may have taken effect,
+// wholly or in part, without the reply saying so.
+func (r Reply) OutcomeUnknown(action Action) bool {
+	switch {
+	case action == Read:
+		return false
+	case r.Status >= http.StatusInternalServerError, r.Status == http.StatusRequestTimeout:
+		return true
+	case r.Status == http.StatusTooManyRequests:
+		return action == Replace
+	}
+	return r.Code == CodeUnknown || r.Code == CodeDisconnected || r.Code == CodeUnexpected || r.Code == CodeTimeout
+}
+
+var bannedUntil = regexp.MustCompile(`(?i)banned until (\d{13})\b`)
+
+// BannedUntil returns the end of the ban that the message names, on Binance's clock.
+func (r Reply) BannedUntil() (time.Time, bool) {
+	match := bannedUntil.FindStringSubmatch(r.Message)
+	if match == nil {
+		return time.Time{}, false
+	}
+	ms, _ := strconv.ParseInt(match[1], 10, 64) // 13 digits always fit
+	return time.UnixMilli(ms), true
+}
