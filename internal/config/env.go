@@ -33,7 +33,7 @@ func LoadEnv(path string) (Env, error) {
 	if path == "" {
 		return Env{}, nil
 	}
-	data, err := readFile(path)
+	data, err := ReadFile(path)
 	if err != nil {
 		return Env{}, err
 	}
@@ -153,7 +153,7 @@ func (e Env) Credentials() (Credentials, error) {
 		return c, nil
 	}
 	var err error
-	if c.PrivateKey, err = readFile(keyFile); err != nil {
+	if c.PrivateKey, err = ReadFile(keyFile); err != nil {
 		// The path is left out: it may be the key itself, pasted in the wrong place.
 		return Credentials{}, fmt.Errorf("%s: %w; set it to the path of a PEM file", privateKeyVariable, errors.Unwrap(err))
 	}

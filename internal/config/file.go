@@ -54,7 +54,7 @@ func Open(path string, env Env, builtIn []byte) (*File, error) {
 }
 
 func openPath(path string) (*File, error) {
-	data, err := readFile(path)
+	data, err := ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; `headroom init` writes a starting file", err)
 	} else if err != nil {
@@ -90,7 +90,7 @@ func (f *File) withEdits(running Document) Document {
 // in running's Settings and Clients on top. If the file is broken, empty or gone, the error says
 // so and the running rules should stay.
 func (f *File) Reload(running Document) (Document, []Conflict, error) {
-	data, err := readFile(f.path)
+	data, err := ReadFile(f.path)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && f.builtIn:
 		return f.withEdits(running), nil, nil
@@ -132,7 +132,7 @@ func (f *File) Save(running Document) error {
 
 // currentText returns the bytes to save into: the file's own, whose comments may be newer.
 func (f *File) currentText() ([]byte, error) {
-	data, err := readFile(f.path)
+	data, err := ReadFile(f.path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(data)) == 0 {
 		return f.data, nil
 	} else if err != nil {

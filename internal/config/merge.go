@@ -58,7 +58,7 @@ func mergeRules(client string, base, running, disk []rule.Rule) ([]rule.Rule, []
 			merged = rule.Apply(merged, r)
 		}
 	}
-	if deleted := ours &^ namesIn(running); deleted != 0 {
+	if deleted := ours &^ NamesIn(running); deleted != 0 {
 		merged = rule.Apply(merged, rule.Rule{Names: deleted})
 	}
 	lost := theirs & changedNames(disk, merged)
@@ -68,7 +68,8 @@ func mergeRules(client string, base, running, disk []rule.Rule) ([]rule.Rule, []
 	return merged, []Conflict{{"client " + client, describe(merged, lost), describe(disk, lost)}}
 }
 
-func namesIn(rules []rule.Rule) rule.Set {
+// NamesIn returns every name that the rules have.
+func NamesIn(rules []rule.Rule) rule.Set {
 	var names rule.Set
 	for _, r := range rules {
 		names |= r.Names

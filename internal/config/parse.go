@@ -70,7 +70,7 @@ func parseText(text string) (Document, error) {
 		case keyTimezone:
 			doc.Timezone, err = parseValue(section, parseTimezone)
 		case keySettings:
-			doc.Settings, err = parseTable(section.value, "global_binance_rps: 5", settingName, parseSettingValue)
+			doc.Settings, err = parseSettings(section.value)
 		case keyClients:
 			doc.Clients, err = parseClients(section.value)
 		case keyWeights:
@@ -134,6 +134,10 @@ func parseTable[T string | int | time.Duration](n *yaml.Node, example string,
 		}
 	}
 	return table, nil
+}
+
+func parseSettings(n *yaml.Node) (map[string]string, error) {
+	return parseTable(n, "global_binance_rps: 5", SettingName, parseSettingValue)
 }
 
 var zoneWord = regexp.MustCompile(`[a-z]+`)

@@ -34,7 +34,7 @@ type Value struct {
 // ParseSetting checks a setting as it was typed, in any letter case, and returns its upper-case
 // name and the one spelling of its value.
 func ParseSetting(name, text string) (canonicalName, canonicalText string, err error) {
-	if name, err = settingName(name); err != nil {
+	if name, err = SettingName(name); err != nil {
 		return "", "", err
 	}
 	if text, err = parseSettingValue(name, text); err != nil {
@@ -99,7 +99,8 @@ func findSetting(text string) (setting, error) {
 	return setting{}, fmt.Errorf("unknown setting %.40q; did you mean %s?", text, cmp.Or(rule.Nearest(name, settingNames()), settings[0].name))
 }
 
-func settingName(text string) (string, error) {
+// SettingName returns the upper-case name of a setting that is written in any letter case.
+func SettingName(text string) (string, error) {
 	s, err := findSetting(text)
 	return s.name, err
 }

@@ -68,7 +68,7 @@ func spliceDocument(text string, want Document) (string, error) {
 	}
 	changed, err := spliceText(text, func(s *splicer, root *yaml.Node) {
 		settings := s.section(root, find(root, keySettings, topKey), func(n *yaml.Node) []item {
-			return s.values(n, settingName, settingNames(), have.Settings, want.Settings)
+			return s.values(n, SettingName, settingNames(), have.Settings, want.Settings)
 		})
 		clients := s.section(root, find(root, keyClients, topKey), func(n *yaml.Node) []item {
 			return s.clients(n, have, want)
@@ -148,7 +148,7 @@ func (s *splicer) rules(list *yaml.Node, want []rule.Rule) []item {
 	if list != nil {
 		nodes = list.Content
 	}
-	named := namesIn(want)
+	named := NamesIn(want)
 	want = slices.Clone(want)
 	inline := true
 	for _, n := range nodes {

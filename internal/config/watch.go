@@ -69,7 +69,7 @@ type sight struct {
 }
 
 func look(path string) sight {
-	data, err := readFile(path)
+	data, err := ReadFile(path)
 	return sight{data, fmt.Sprint(err)}
 }
 

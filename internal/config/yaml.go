@@ -43,8 +43,8 @@ func fault(at *yaml.Node, format string, args ...any) error {
 	return &Error{Line: at.Line, Cause: fmt.Sprintf(format, args...)}
 }
 
-// readFile reads at most one byte more than a file may hold, which is enough for decode to refuse it.
-func readFile(path string) ([]byte, error) {
+// ReadFile reads at most one byte more than a file may hold, which is enough for decode to refuse it.
+func ReadFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, pathError(path, err)
@@ -73,7 +73,7 @@ func decode(data []byte) (string, error) {
 	return string(text), err
 }
 
-var errEmpty = errors.New(`the file is empty; for no rules at all, write "version: 1"`)
+var errEmpty = errors.New(`the file is empty; the least it can hold is "version: 1"`)
 
 // parseYAML returns the root of the one document in text.
 func parseYAML(text string) (*yaml.Node, error) {
