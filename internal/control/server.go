@@ -1,0 +1,109 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/headroom/headroom/internal/console"
+)
+
+// The calls of a backend. Each is a POST of its argument in JSON, answered by its result in JSON
+// or by statusRefused and the text of its error.
+const (
+	reportPath = "/v1/report"
+	doPath     = "/v1/do"
+	whatIfPath = "/v1/whatif"
+
+	statusRefused = http.StatusUnprocessableEntity
+)
+
+const (
+	maxRequestBytes = 1 << 20
+	callTimeout     = 10 * time.Second
+)
+
+// ErrInUse is returned by Serve when another instance with the same kind of target has the socket.
+var ErrInUse = errors.New("another instance has the control socket; give this one its own --state-dir to attach to it")
+
+// Server is an open control socket.
+type Server struct {
+	path string
+	lock *flock.Flock
+	http *http.Server
+	done chan struct{}
+}
+
+// Serve opens the socket for a kind of target and serves the backend in the background until
+// Close. It replaces a socket that a killed instance left behind.
+func Serve(stateDir string, kind console.TargetKind, backend console.Backend) (*Server, error) {
+	path := socketPath(stateDir, kind)
+	// The folder keeps other users out, with no moment between the bind and a change of mode.
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path + ".lock")
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, ErrInUse
+	}
+	_ = os.Remove(path) // the bind reports a file that is still in the way
+	listener, err := atAddress(path, func(address *net.UnixAddr) (*net.UnixListener, error) {
+		return net.ListenUnix("unix", address)
+	})
+	if err != nil {
+		_ = lock.Unlock()
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false) // its address may be a link that is gone
+
+	calls := http.NewServeMux()
+	calls.Handle("POST "+reportPath, answer(backend.Report))
+	calls.Handle("POST "+doPath, answer(backend.Do))
+	calls.Handle("POST "+whatIfPath, answer(backend.WhatIf))
+	s := &Server{path, lock, &http.Server{Handler: calls, ReadTimeout: callTimeout}, make(chan struct{})}
+	go func() {
+		defer close(s.done)
+		_ = s.http.Serve(listener) // ends with Close
+	}()
+	return s, nil
+}
+
+// Close lets the calls in progress finish, then removes the socket.
+func (s *Server) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = s.http.Shutdown(ctx) // a console that has stopped reading is cut off below
+	_ = s.http.Close()
+	<-s.done
+	return errors.Join(os.Remove(s.path), s.lock.Unlock())
+}
+
+func answer[Argument, Result any](call func(Argument) (Result, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var argument Argument
+		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequestBytes)).Decode(&argument); err != nil {
+			http.Error(w, fmt.Sprintf("the running instance cannot read the command: %v", err), statusRefused)
+			return
+		}
+		result, err := call(argument)
+		if err == nil {
+			err = json.NewEncoder(w).Encode(result)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), statusRefused)
+		}
+	}
+}
