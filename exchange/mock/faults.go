@@ -1,0 +1,132 @@
+package mock
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// FaultKind is a way in which Binance, or the network, can fail.
+type FaultKind string
+
+// These faults answer in place of the exchange: the request is not carried out.
+const (
+	Outage       FaultKind = "outage"        // 503
+	UnknownError FaultKind = "unknown-error" // 400, -1000
+	Firewall     FaultKind = "firewall"      // 403, HTML
+	RegionBlock  FaultKind = "region-block"  // 451
+	Throttle     FaultKind = "throttle"      // 429, -1003; going on after it draws a ban, as after any 429
+	Ban          FaultKind = "ban"           // 418, -1003
+)
+
+// These faults carry the request out, so an order is booked, and then lose the reply.
+const (
+	Timeout        FaultKind = "timeout"         // nothing until the caller gives up, or 504 after a minute
+	Disconnect     FaultKind = "disconnect"      // the connection breaks
+	UnknownOutcome FaultKind = "unknown-outcome" // 408, -1007
+)
+
+// FaultKinds lists every kind.
+func FaultKinds() []FaultKind {
+	return []FaultKind{Outage, UnknownError, Firewall, RegionBlock, Throttle, Ban, Timeout, Disconnect, UnknownOutcome}
+}
+
+// Fault strikes the requests that match it, until its Count or its time is used up. With
+// neither it lasts until Clear, except that a Ban lasts 2 minutes.
+type Fault struct {
+	Kind FaultKind
+	// Route is a path's prefix ("/fapi") or one route ("POST /api/v3/order"). "" matches all.
+	Route string
+	Count int
+	For   time.Duration
+	// RetryAfter is how long a Throttle tells the caller to wait. By default that is until the
+	// fault ends or, if it has no time, until the minute turns.
+	RetryAfter time.Duration
+}
+
+type activeFault struct {
+	Fault
+	until time.Time // on the local clock; zero for no end
+	hits  int
+}
+
+// Inject starts a fault. Where several match a request, the oldest strikes.
+func (s *Server) Inject(f Fault) error {
+	switch {
+	case !slices.Contains(FaultKinds(), f.Kind):
+		return fmt.Errorf("unknown fault %.40q; write one of %v", f.Kind, FaultKinds())
+	case f.Count < 0 || f.For < 0 || f.RetryAfter < 0:
+		return fmt.Errorf("fault %s: a count or time cannot be negative", f.Kind)
+	case f.Route != "" && !strings.HasPrefix(f.Route, "/") && !strings.Contains(f.Route, " /"):
+		return fmt.Errorf("fault %s: route %.60q matches nothing; write a prefix such as /fapi, or POST /api/v3/order", f.Kind, f.Route)
+	}
+	if f.Kind == Ban {
+		f.For = cmp.Or(f.For, shortestBan)
+	}
+	active := &activeFault{Fault: f}
+	if f.For > 0 {
+		active.until = time.Now().Add(f.For)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.faults = append(s.liveFaults(), active)
+	return nil
+}
+
+// Clear ends every fault and lifts every ban. Counts, outside traffic, drift and skew stay.
+func (s *Server) Clear() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.faults = nil
+	for _, v := range []*venue{&s.spot, &s.futures} {
+		v.bannedUntil, v.weight.quietUntil = time.Time{}, time.Time{}
+	}
+}
+
+func (s *Server) liveFaults() []*activeFault {
+	s.faults = slices.DeleteFunc(s.faults, func(f *activeFault) bool {
+		return f.Count > 0 && f.hits >= f.Count || f.For > 0 && !time.Now().Before(f.until)
+	})
+	return s.faults
+}
+
+// strike gives the fault that hits a request. Its Kind is "" when there is none.
+func (s *Server) strike(r *request) activeFault {
+	for _, f := range s.liveFaults() {
+		if f.Route == r.route || strings.HasPrefix(r.path, f.Route) {
+			f.hits++
+			return *f
+		}
+	}
+	return activeFault{}
+}
+
+// wait is how long a Throttle asks for, given the meter that it claims is full.
+func (f *activeFault) wait(m *meter, now time.Time) time.Duration {
+	if f.For > 0 {
+		return cmp.Or(f.RetryAfter, time.Until(f.until))
+	}
+	return cmp.Or(f.RetryAfter, m.end().Sub(now))
+}
+
+// loseReply spoils the response to a request that has been carried out.
+func (f *activeFault) loseReply(res *response) {
+	switch f.Kind {
+	case Timeout:
+		res.reply, res.stall = page(http.StatusGatewayTimeout), time.Minute
+	case Disconnect:
+		res.dropped = true
+	case UnknownOutcome:
+		res.reply = newError(http.StatusRequestTimeout, -1007,
+			"Timeout waiting for response from backend server. Send status unknown; execution status unknown.").reply()
+	}
+}
+
+// page is what the servers in front of the API answer with.
+func page(status int) reply {
+	title := fmt.Sprint(status, " ", http.StatusText(status))
+	return reply{status: status, html: true, body: fmt.Appendf(nil, "<html><head><title>%s</title></head><body><h1>%[1]s</h1></body></html>\n", title)}
+}

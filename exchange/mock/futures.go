@@ -1,0 +1,161 @@
+package mock
+
+import (
+	"net/http"
+	"time"
+)
+
+var futuresTypes = map[string]orderType{"MARKET": {}, "LIMIT": {limit: true}}
+
+const allCanceled = `{"code":200,"msg":"The operation of cancel all open order is done."}`
+
+var (
+	errDuplicateID   = rejected(-4116, "ClientOrderId is duplicated.")
+	errTooManyOrders = rejected(-2025, "Reach max open order limit.")
+	errNoMargin      = rejected(-2019, "Margin is insufficient.")
+	errSmallNotional = newError(http.StatusBadRequest, -4164, "Order's notional must be no smaller than %d (unless you choose reduce only).", minNotional)
+)
+
+// readFuturesOrder reads a new order, plain or conditional, and applies the filters.
+func (c *call) readFuturesOrder(types map[string]orderType, clientIDParam string) *order {
+	o := c.readOrder(types, "triggerPrice", clientIDParam)
+	o.quantity, o.reduceOnly = c.quantity("quantity", o.symbol), c.params.Get("reduceOnly") == "true"
+	if side := c.params.Get("positionSide"); side != "" && side != "BOTH" {
+		c.fail(rejected(-4061, "Order's position side does not match user's setting."))
+	}
+	if !o.reduceOnly && belowMinNotional(o, c.now) {
+		c.fail(errSmallNotional)
+	}
+	return o
+}
+
+// affords reports whether the wallet has the margin for what an order would open.
+func (a *account) affords(o *order, now time.Time) bool {
+	p := a.position(o.symbol)
+	opened := o.quantity - p.closable(o.buys())
+	return o.reduceOnly || opened <= 0 ||
+		p.margin(o.symbol.notional(o.expectedPrice(now), opened)).LessThanOrEqual(a.margins(now).available(a.wallet))
+}
+
+func (a *account) placeFutures(o *order, now time.Time) *apiError {
+	switch {
+	case a.futures.full(o.symbol):
+		return errTooManyOrders
+	case a.futures.inUse(o.clientID):
+		return errDuplicateID
+	case o.reduceOnly && a.position(o.symbol).closable(o.buys()) == 0:
+		return rejected(-2022, "ReduceOnly Order is rejected.")
+	case !a.affords(o, now):
+		return errNoMargin
+	}
+	a.futures.add(o, now)
+	a.work(o, now)
+	return nil
+}
+
+func createFuturesOrder(c *call) reply {
+	if _, conditional := algoTypes[c.params.Get("type")]; conditional {
+		c.fail(rejected(-4120, "Order type not supported for this endpoint. Please use the Algo Order API endpoints instead."))
+	}
+	o := c.readFuturesOrder(futuresTypes, "newClientOrderId")
+	if c.err == nil {
+		c.err = c.account.placeFutures(o, c.now)
+	}
+	if c.err != nil {
+		return c.err.reply()
+	}
+	return jsonReply(viewFuturesOrder(o))
+}
+
+func modifyFuturesOrder(c *call) reply {
+	m, side := c.symbol(), c.required("side")
+	price, quantity := c.price("price", m), c.quantity("quantity", m)
+	o := c.account.futures.findOpen(c, m, "orderId", "origClientOrderId", errNoSuchOrder)
+	if c.err != nil {
+		return c.err.reply()
+	}
+	changed := *o
+	changed.price, changed.quantity, changed.updated = price, quantity, c.now.UnixMilli()
+	switch {
+	case side != o.side:
+		return rejected(-1117, "Invalid side.").reply()
+	case price == o.price && quantity == o.quantity:
+		return rejected(-5027, "No need to modify the order.").reply()
+	case !o.reduceOnly && belowMinNotional(&changed, c.now):
+		return errSmallNotional.reply()
+	case !c.account.affords(&changed, c.now):
+		return errNoMargin.reply()
+	}
+	*o = changed
+	c.account.work(o, c.now)
+	return jsonReply(viewFuturesOrder(o))
+}
+
+func cancelFuturesOrder(c *call) reply {
+	o := c.account.futures.findOpen(c, c.symbol(), "orderId", "origClientOrderId", errUnknownOrder)
+	if c.err != nil {
+		return c.err.reply()
+	}
+	c.account.finish(o, statusCanceled, c.now)
+	return jsonReply(viewFuturesOrder(o))
+}
+
+// cancelAll cancels a symbol's futures orders, plain or conditional.
+func cancelAll(family func(*account) *ledger) handler {
+	return func(c *call) reply {
+		l, m := family(c.account), c.symbol()
+		if c.err != nil {
+			return c.err.reply()
+		}
+		for _, o := range ordersOn(l.open, m) {
+			l.finish(o, statusCanceled, c.now)
+		}
+		return rawReply([]byte(allCanceled))
+	}
+}
+
+// futuresTerms is what plain and conditional futures orders have in common.
+type futuresTerms struct {
+	Symbol        string `json:"symbol"`
+	Side          string `json:"side"`
+	PositionSide  string `json:"positionSide"`
+	Price         string `json:"price"`
+	TimeInForce   string `json:"timeInForce"`
+	WorkingType   string `json:"workingType"`
+	ReduceOnly    bool   `json:"reduceOnly"`
+	ClosePosition bool   `json:"closePosition"`
+	PriceProtect  bool   `json:"priceProtect"`
+	UpdateTime    int64  `json:"updateTime"`
+}
+
+func viewFuturesTerms(o *order) futuresTerms {
+	return futuresTerms{
+		Symbol: o.symbol.name, Side: o.side, PositionSide: "BOTH", Price: o.symbol.priceText(o.price),
+		TimeInForce: o.timeInForce, WorkingType: "CONTRACT_PRICE", ReduceOnly: o.reduceOnly, UpdateTime: o.updated,
+	}
+}
+
+type futuresOrder struct {
+	OrderID       int64  `json:"orderId"`
+	ClientOrderID string `json:"clientOrderId"`
+	futuresTerms
+	Status      string `json:"status"`
+	Type        string `json:"type"`
+	OrigType    string `json:"origType"`
+	AvgPrice    string `json:"avgPrice"`
+	StopPrice   string `json:"stopPrice"`
+	OrigQty     string `json:"origQty"`
+	ExecutedQty string `json:"executedQty"`
+	CumQuote    string `json:"cumQuote"`
+	Time        int64  `json:"time"`
+}
+
+func viewFuturesOrder(o *order) futuresOrder {
+	m := o.symbol
+	return futuresOrder{
+		OrderID: o.id, ClientOrderID: o.clientID, futuresTerms: viewFuturesTerms(o),
+		Status: o.status, Type: o.kind, OrigType: o.kind, AvgPrice: m.priceText(o.filledAt), StopPrice: "0",
+		OrigQty: m.quantityText(o.quantity), ExecutedQty: m.quantityText(o.executed()),
+		CumQuote: m.notional(o.filledAt, o.executed()).String(), Time: o.created,
+	}
+}

@@ -1,0 +1,232 @@
+package mock
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// maxOpenOrders is the MAX_NUM_ORDERS filter: per account, venue and symbol.
+	maxOpenOrders = 1000
+	// maxHistory is how many finished orders a ledger remembers.
+	maxHistory = 1000
+)
+
+const (
+	statusNew      = "NEW"
+	statusFilled   = "FILLED"
+	statusCanceled = "CANCELED"
+	statusExpired  = "EXPIRED"
+)
+
+// An orderType says which prices an order of that type carries.
+type orderType struct{ limit, trigger bool }
+
+// An order fills whole or not at all.
+type order struct {
+	id          int64
+	clientID    string
+	symbol      *symbol
+	side, kind  string
+	timeInForce string
+	status      string
+	price       int64 // ticks; 0 for a market order
+	trigger     int64 // ticks; 0 unless the order is conditional
+	quantity    int64 // steps
+	lockedAt    int64 // the price at which a Spot buy's funds are locked
+	filledAt    int64 // ticks
+	reduceOnly  bool
+	child       *order // the order that a futures conditional order placed
+	// Times in ms. working is 0 until a conditional order is triggered.
+	created, updated, working int64
+}
+
+func (o *order) buys() bool { return o.side == "BUY" }
+
+func (o *order) executed() int64 {
+	if o.status == statusFilled {
+		return o.quantity
+	}
+	return 0
+}
+
+// triggersAt reports whether a conditional order is set off by the last price.
+func (o *order) triggersAt(last int64) bool {
+	if o.buys() == strings.HasPrefix(o.kind, "STOP") {
+		return last >= o.trigger
+	}
+	return last <= o.trigger
+}
+
+// crosses reports whether the order can trade when the best bid is bid.
+func (o *order) crosses(bid int64) bool {
+	switch {
+	case o.price == 0:
+		return true
+	case o.buys():
+		return o.price > bid
+	}
+	return o.price <= bid
+}
+
+// expectedPrice is what the order is valued at for filters, funds and margin.
+func (o *order) expectedPrice(now time.Time) int64 {
+	switch {
+	case o.price != 0:
+		return o.price
+	case o.trigger != 0:
+		return o.trigger
+	}
+	return o.symbol.takerPrice(o.buys(), now.Unix())
+}
+
+var clientIDPattern = regexp.MustCompile(`^[.A-Z:/a-z0-9_-]{1,36}$`)
+
+// readOrder reads what all kinds of new order share. The caller reads the quantity.
+func (c *call) readOrder(types map[string]orderType, triggerParam, clientIDParam string) *order {
+	o := &order{
+		symbol: c.symbol(), side: c.required("side"), kind: c.required("type"),
+		clientID: c.params.Get(clientIDParam), timeInForce: "GTC",
+	}
+	if o.side != "BUY" && o.side != "SELL" {
+		c.fail(rejected(-1117, "Invalid side."))
+	}
+	if o.clientID != "" && !clientIDPattern.MatchString(o.clientID) {
+		c.fail(illegalParam(clientIDParam, clientIDPattern.String()))
+	}
+	kind, known := types[o.kind]
+	if !known {
+		c.fail(rejected(-1116, "Invalid orderType."))
+	}
+	if kind.trigger {
+		o.trigger = c.price(triggerParam, o.symbol)
+	}
+	if kind.limit {
+		o.price = c.price("price", o.symbol)
+		c.readTimeInForce(o)
+	} else if c.params.Has("price") {
+		c.fail(rejected(-1106, "Parameter 'price' sent when not required."))
+	}
+	return o
+}
+
+func (c *call) readTimeInForce(o *order) {
+	optional := o.kind == "LIMIT_MAKER" || c.futures && o.trigger != 0
+	if optional && !c.params.Has("timeInForce") {
+		return
+	}
+	o.timeInForce = c.required("timeInForce")
+	postOnly := c.futures && o.timeInForce == "GTX"
+	if !postOnly && !slices.Contains([]string{"GTC", "IOC", "FOK"}, o.timeInForce) {
+		c.fail(rejected(-1115, "Invalid timeInForce."))
+	}
+}
+
+// A ledger holds one account's orders of one family, oldest first.
+type ledger struct {
+	lastID       int64
+	open, closed []*order
+}
+
+func (l *ledger) add(o *order, now time.Time) {
+	l.lastID++
+	o.id, o.status, o.created, o.updated = l.lastID, statusNew, now.UnixMilli(), now.UnixMilli()
+	if o.clientID == "" {
+		o.clientID = "mock-" + strconv.FormatInt(o.id, 10)
+	}
+	l.open = append(l.open, o)
+}
+
+func (l *ledger) finish(o *order, status string, now time.Time) {
+	o.status, o.updated = status, now.UnixMilli()
+	l.open = slices.DeleteFunc(l.open, func(other *order) bool { return other == o })
+	l.closed = append(l.closed[max(len(l.closed)-maxHistory+1, 0):], o)
+}
+
+// inUse reports whether an open order has this client id. As on Binance, the
+// id of a finished order may be used again.
+func (l *ledger) inUse(clientID string) bool {
+	return slices.ContainsFunc(l.open, func(o *order) bool { return o.clientID == clientID })
+}
+
+func (l *ledger) full(m *symbol) bool {
+	return len(l.open) >= maxOpenOrders && len(ordersOn(l.open, m)) >= maxOpenOrders
+}
+
+// ordersOn gives a new list of the orders on any of the symbols.
+func ordersOn(orders []*order, symbols ...*symbol) []*order {
+	return slices.DeleteFunc(slices.Clone(orders), func(o *order) bool { return !slices.Contains(symbols, o.symbol) })
+}
+
+// find gives the order that a call names by either id, preferring an open one.
+// It fails the call with notFound when there is none. A nil symbol means any.
+func (l *ledger) find(c *call, m *symbol, idParam, clientIDParam string, notFound *apiError) *order {
+	id, clientID := c.integer(idParam, 0), c.params.Get(clientIDParam)
+	if id == 0 && clientID == "" {
+		c.fail(newError(http.StatusBadRequest, -1102, "Param '%s' or '%s' must be sent, but both were empty/null!", clientIDParam, idParam))
+	}
+	for _, orders := range [][]*order{l.open, l.closed} {
+		for _, o := range slices.Backward(orders) {
+			if (m == nil || o.symbol == m) && (o.id == id || id == 0 && o.clientID == clientID) {
+				return o
+			}
+		}
+	}
+	c.fail(notFound)
+	return nil
+}
+
+// findOpen is find for an order that is to be cancelled or changed.
+func (l *ledger) findOpen(c *call, m *symbol, idParam, clientIDParam string, notFound *apiError) *order {
+	o := l.find(c, m, idParam, clientIDParam, notFound)
+	if o != nil && o.status != statusNew {
+		c.fail(notFound)
+	}
+	return o
+}
+
+// openOrders serves the open orders of one symbol or of all.
+func openOrders[V any](family func(*account) *ledger, view func(*order) V) handler {
+	return func(c *call) reply {
+		selected := c.selection()
+		if c.err != nil {
+			return c.err.reply()
+		}
+		return listReply(ordersOn(family(c.account).open, selected...), view)
+	}
+}
+
+// allOrders serves a symbol's orders, open and finished: the first from an id
+// or a time on, or else the latest.
+func allOrders[V any](family func(*account) *ledger, idParam string, view func(*order) V) handler {
+	return func(c *call) reply {
+		l, m, limit := family(c.account), c.symbol(), int(c.limit(500, 1000))
+		fromID, start, end := c.integer(idParam, 0), c.integer("startTime", 0), c.integer("endTime", c.now.UnixMilli())
+		if c.err != nil {
+			return c.err.reply()
+		}
+		orders := slices.DeleteFunc(slices.Concat(l.closed, l.open), func(o *order) bool {
+			return o.symbol != m || o.id < fromID || o.created < start || o.created > end
+		})
+		slices.SortFunc(orders, func(a, b *order) int { return int(a.id - b.id) })
+		if fromID > 0 || start > 0 {
+			return listReply(orders[:min(limit, len(orders))], view)
+		}
+		return listReply(orders[max(len(orders)-limit, 0):], view)
+	}
+}
+
+// oneOrder serves the order that a call names by symbol and id.
+func oneOrder[V any](family func(*account) *ledger, view func(*order) V) handler {
+	return func(c *call) reply {
+		o := family(c.account).find(c, c.symbol(), "orderId", "origClientOrderId", errNoSuchOrder)
+		if c.err != nil {
+			return c.err.reply()
+		}
+		return jsonReply(view(o))
+	}
+}
