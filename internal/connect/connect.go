@@ -137,30 +137,20 @@ func freqtrade(base string) Snippet {
 `}
 }
 
-// pythonBinance subclasses, because the library's constructor already sends a ping.
+// pythonBinance sets the URLs on the base class. An instance would be too late, as its constructor
+// sends a ping, and a subclass would miss the clients that the websocket managers make themselves.
 func pythonBinance(base string) Snippet {
-	return Snippet{fmt.Sprintf(`import binance
+	return Snippet{fmt.Sprintf(`from binance.client import BaseClient
 
-
-class ThroughHeadroom:
-    API_URL = "%[1]s/api"
-    MARGIN_API_URL = "%[1]s/sapi"
-    FUTURES_URL = "%[1]s/fapi"
-    FUTURES_DATA_URL = "%[1]s/futures/data"
-    FUTURES_COIN_URL = "%[1]s/dapi"
-    FUTURES_COIN_DATA_URL = "%[1]s/dapi/futures/data"
-    OPTIONS_URL = "%[1]s/eapi"
-    PAPI_URL = "%[1]s/papi"
-
-
-class Client(ThroughHeadroom, binance.Client):
-    pass
-
-
-class AsyncClient(ThroughHeadroom, binance.AsyncClient):
-    pass
-`, base), `Save this as headroom.py and import from it in place of binance:
-  from headroom import Client, AsyncClient
+BaseClient.API_URL = "%[1]s/api"
+BaseClient.MARGIN_API_URL = "%[1]s/sapi"
+BaseClient.FUTURES_URL = "%[1]s/fapi"
+BaseClient.FUTURES_DATA_URL = "%[1]s/futures/data"
+BaseClient.FUTURES_COIN_URL = "%[1]s/dapi"
+BaseClient.FUTURES_COIN_DATA_URL = "%[1]s/dapi/futures/data"
+BaseClient.OPTIONS_URL = "%[1]s/eapi"
+BaseClient.PAPI_URL = "%[1]s/papi"
+`, base), `Paste this above the line that makes your Client or AsyncClient.
 Leave testnet and demo off: they go around the proxy.
 `}
 }
