@@ -41,6 +41,7 @@ func newAccount(credentials Account, uid int64, limits *Limits) *account {
 		balances:  map[string]*balance{quoteAsset: {free: decimal.NewFromInt(startingFunds)}},
 		wallet:    decimal.NewFromInt(startingFunds),
 		positions: map[*symbol]*position{},
+		algo:      ledger{idBase: 1_000_000_000},
 	}
 	for _, l := range listings {
 		a.balances[l.base] = &balance{free: decimal.NewFromInt(startingFunds * 100 / l.centre)}

@@ -2,6 +2,7 @@ package mock
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -223,8 +224,11 @@ func (v *visit) carryOut(p cost) reply {
 // place runs a handler that adds to the account's order counts.
 func (v *visit) place(c *call, serve handler, orders int) reply {
 	meters := c.account.meters.orders(c.futures)
-	for _, m := range meters {
+	for _, m := range slices.Backward(meters) { // the longest wait first
 		if m.advance(v.at); !m.fits(orders) {
+			if !c.futures {
+				v.retryAfter(m.end().Sub(v.at))
+			}
 			return newError(http.StatusTooManyRequests, -1015, "Too many new orders; current limit is %s.", m.terms("orders")).reply()
 		}
 	}

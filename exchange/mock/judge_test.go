@@ -95,7 +95,7 @@ func TestOrdersAreCountedPerAccountAndSpotFillsGiveBack(t *testing.T) {
 		equal(t, "rejected", count(c.signed(marketBuy+"000001").expect(t, 400, -1013)), "/")
 		c.signed("DELETE /api/v3/order?symbol=BTCUSDT&orderId=1").expect(t, 200, 0)
 		equal(t, "after a cancel", count(c.signed(restingBuy)), "2/2")
-		c.signed(restingBuy).expect(t, 429, -1015)
+		equal(t, "Retry-After", c.signed(restingBuy).expect(t, 429, -1015).header.Get("Retry-After"), "10")
 		equal(t, "other account", count(caller{c.Server, t, "b", "s"}.signed(restingBuy)), "1/1")
 		equal(t, "filled on futures", count(c.signed(futuresBuy)), "1/1")
 		time.Sleep(10 * time.Second)

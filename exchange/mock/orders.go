@@ -128,13 +128,14 @@ func (c *call) readTimeInForce(o *order) {
 
 // A ledger holds one account's orders of one family, oldest first.
 type ledger struct {
-	lastID       int64
+	idBase       int64 // keeps the ids of two families on one venue apart
+	booked       int64
 	open, closed []*order
 }
 
 func (l *ledger) add(o *order, now time.Time) {
-	l.lastID++
-	o.id, o.status, o.created, o.updated = l.lastID, statusNew, now.UnixMilli(), now.UnixMilli()
+	l.booked++
+	o.id, o.status, o.created, o.updated = l.idBase+l.booked, statusNew, now.UnixMilli(), now.UnixMilli()
 	if o.clientID == "" {
 		o.clientID = "mock-" + strconv.FormatInt(o.id, 10)
 	}

@@ -55,7 +55,7 @@ func (s *Server) Stats() Stats {
 	stats.Futures = append(slices.Clip(s.futures.weight.past), s.futures.weight.window())
 	for _, a := range s.accounts {
 		a.catchUp(s.now())
-		stats.Orders += int(a.spot.lastID + a.futures.lastID + a.algo.lastID)
+		stats.Orders += int(a.spot.booked + a.futures.booked + a.algo.booked)
 		stats.OpenOrders += a.openOrders()
 	}
 	banEnd := later(s.spot.bannedUntil, s.futures.bannedUntil)
