@@ -80,7 +80,7 @@ func TestPoolsAndFunctions(t *testing.T) {
 		"GET /fapi/v1/fundingRate":                  "GetFundings: futures, funding/5m0s 1",
 		"GET /futures/data/openInterestHist":        "IO/api: futures, futures data/5m0s 1",
 		"GET /fapi/v2/ticker/price?symbol=A":        "GetTicker: futures, wrong header",
-		"POST /papi/v1/um/order":                    "CreateOrder: portfolio",
+		"POST /papi/v1/um/order":                    "CreateOrder: portfolio, portfolio orders/1m0s 1",
 		"POST /bapi/c2c/v2/friendly/c2c/adv/search": "SearchAds: p2p",
 	} {
 		price := quote(request)
@@ -199,6 +199,7 @@ func TestRepliesHaveCategories(t *testing.T) {
 		{400, `{"code":-9000,"msg":"187049"}`, 187049, RetryWithVolumeSync, false},
 		{400, `{"code":-9000,"msg":"-1021"}`, -1021, RetryWithSync, false},
 		{400, `{"code":-9000,"msg":"187055 [7.1 - 7.2]"}`, 187055, SpecialHandler, false},
+		{400, `{"code":-9000,"msg":"The price is not in the limited range"}`, -9000, NoRetry, false},
 		{200, `{"code":"083229","message":"resting"}`, 83229, AdOffline, false},
 		{200, `{"code":"000000","data":[]}`, 0, NoRetry, false},
 	} {

@@ -54,6 +54,7 @@ var (
 	statsRequests   = newPool("futures data", Requests, 1000, 5*time.Minute, futuresHost)
 	optionsWeight   = newPool("options", Weight, 400, time.Minute, optionsHost)
 	portfolioWeight = newPool("portfolio", Weight, 6000, time.Minute, portfolioHost)
+	portfolioOrders = newPool("portfolio orders", Orders, 1200, time.Minute, portfolioHost)
 	// Binance publishes no limit for /bapi. The pool gives its holds a scope.
 	p2pRequests = newPool("p2p", Requests, 6000, time.Minute, p2pHost)
 )

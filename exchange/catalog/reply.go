@@ -85,6 +85,9 @@ func (r Reply) Category() Category {
 	case http.StatusTeapot, http.StatusForbidden:
 		return NoRetry
 	}
+	if r.Code == CodeSystem && strings.Contains(strings.ToLower(r.Message), "limited range") {
+		return NoRetry // the ad's price is out of range, and would be again
+	}
 	return categories[r.Code]
 }
 

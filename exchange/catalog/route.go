@@ -144,5 +144,7 @@ func (r *Route) addOrders(short, long int) {
 		r.Also = append(r.Also, Cost{spotOrders10s, short}, Cost{spotOrdersDay, long})
 	case USDM, COINM:
 		r.Also = append(r.Also, Cost{futuresOrders10, short}, Cost{futuresOrders1m, long})
+	case Portfolio:
+		r.Also = append(r.Also, Cost{portfolioOrders, long})
 	}
 }

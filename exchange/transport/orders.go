@@ -1,0 +1,136 @@
+package transport
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/headroom/headroom/exchange/catalog"
+	"github.com/headroom/headroom/limiter"
+)
+
+// The parameters that hold client order ids.
+var (
+	newIDParams = []string{
+		"newClientOrderId", "clientAlgoId", "listClientOrderId", "limitClientOrderId", "stopClientOrderId",
+		"aboveClientOrderId", "belowClientOrderId", "workingClientOrderId", "pendingClientOrderId",
+		"pendingAboveClientOrderId", "pendingBelowClientOrderId",
+	}
+	oldIDParams = []string{"origClientOrderId", "clientAlgoId", "listClientOrderId"}
+)
+
+// identifyOrders finds the client order ids of an order or a cancel, and ties it to its book.
+func (t *Transport) identifyOrders(c *call) {
+	action := c.price.Action
+	creates := action == catalog.Place || action == catalog.Replace
+	names := oldIDParams
+	if creates {
+		names = newIDParams
+		c.nameOrder()
+	}
+	for _, name := range names {
+		if id := c.params.Get(name); id != "" {
+			c.orderIDs = append(c.orderIDs, id)
+		}
+	}
+	symbol := c.params.Get("symbol")
+	if strings.HasSuffix(c.path, "/batchOrders") {
+		symbol, c.orderIDs = readBatch(c.params)
+	}
+	if action == catalog.Amend {
+		return // it leaves no new order behind, so no cancel need wait for it
+	}
+
+	book := t.hub.pools.account(c.apiKey) + " " + c.price.Family.String() + " "
+	if !strings.Contains(c.path, "/algo") {
+		c.ticket.Order = limiter.OrderRef{Book: book + symbol, IDs: c.orderIDs, All: action == catalog.CancelAll}
+		return
+	}
+	// A conditional order is cancelled without its symbol, so all symbols share a
+	// book. To tie a cancel of one symbol's orders, the symbol serves as an id.
+	c.ticket.Order = limiter.OrderRef{Book: book + "conditional", IDs: c.orderIDs}
+	if action != catalog.Cancel {
+		c.ticket.Order.IDs = append(slices.Clone(c.orderIDs), "all of "+symbol)
+	}
+}
+
+// nameOrder gives an id to a single order that has none and is signed here.
+// Binance would make one up too, but tell it only in a reply that may be lost.
+func (c *call) nameOrder() {
+	single := strings.HasSuffix(c.path, "/order") || c.price.Action == catalog.Replace
+	if _, named := c.params.Lookup("newClientOrderId"); !named && single && c.price.Listed && c.signing == signedHere {
+		c.params.Query = appendParam(c.params.Query, "newClientOrderId", "hr-"+rand.Text())
+	}
+}
+
+// readBatch returns the client order ids of a futures batch, and its first symbol.
+// A list that does not parse has none, and Binance will refuse it.
+func readBatch(params catalog.Params) (symbol string, ids []string) {
+	var orders []struct{ Symbol, NewClientOrderID, OrigClientOrderID string }
+	if json.Unmarshal([]byte(params.Get("batchOrders")), &orders) != nil || len(orders) == 0 {
+		_ = json.Unmarshal([]byte(params.Get("origClientOrderIdList")), &ids)
+		return params.Get("symbol"), ids
+	}
+	for _, order := range orders {
+		if id := order.NewClientOrderID + order.OrigClientOrderID; id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return orders[0].Symbol, ids
+}
+
+// openCreates are the creates that have begun and not returned. The engine keeps
+// a cancel behind a create that it holds, but cannot see one that waits for a
+// clock sync or a retry. Such a create is marked, and then not sent.
+type openCreates struct {
+	mu     sync.Mutex
+	byBook map[string]map[*call]struct{}
+}
+
+func (o *openCreates) enter(c *call) {
+	ref := c.ticket.Order
+	if ref.Book == "" {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if c.ticket.Class == limiter.ClassCancel {
+		named := func(id string) bool { return slices.Contains(ref.IDs, id) }
+		for create := range o.byBook[ref.Book] {
+			if ref.All || slices.ContainsFunc(create.ticket.Order.IDs, named) {
+				create.cancelled.Store(true)
+			}
+		}
+		return
+	}
+	if o.byBook == nil {
+		o.byBook = map[string]map[*call]struct{}{}
+	}
+	if o.byBook[ref.Book] == nil {
+		o.byBook[ref.Book] = map[*call]struct{}{}
+	}
+	o.byBook[ref.Book][c] = struct{}{}
+}
+
+func (o *openCreates) leave(c *call) {
+	book := c.ticket.Order.Book
+	if book == "" || c.ticket.Class == limiter.ClassCancel {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	delete(o.byBook[book], c)
+	if len(o.byBook[book]) == 0 {
+		delete(o.byBook, book)
+	}
+}
+
+// overtaken returns a refusal if the create's cancel may have gone ahead of it.
+func (c *call) overtaken() error {
+	if c.detoured && c.cancelled.Load() {
+		return &limiter.Refusal{Gate: limiter.GateSequence, Reason: "order withdrawn unsent: its cancel came while it was waiting"}
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/headroom/headroom/exchange/catalog"
+	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+const (
+	firstBackoff   = 500 * time.Millisecond
+	longestBackoff = 30 * time.Second
+	// longestRetryWait ends the retries when a hold is longer: after a daily
+	// limit, an order must not go out tomorrow because its caller set no deadline.
+	longestRetryWait = 5 * time.Minute
+)
+
+// Budget is the retries that are left to one call, out of Settings.RetryBudget.
+type Budget struct {
+	hub  *Hub
+	left atomic.Int64
+}
+
+type budgetKey struct{}
+
+// WithBudget returns a context whose requests all draw on one budget, for a call
+// that is made of several. A context that has a budget keeps it.
+func (t *Transport) WithBudget(ctx context.Context) (context.Context, *Budget) {
+	if budget, ok := ctx.Value(budgetKey{}).(*Budget); ok {
+		return ctx, budget
+	}
+	budget := &Budget{hub: t.hub}
+	budget.left.Store(int64(t.engine.Settings().RetryBudget))
+	return context.WithValue(ctx, budgetKey{}, budget), budget
+}
+
+// Spend takes one retry and counts it in the hub's [Stats], or reports that none is left.
+func (b *Budget) Spend(category catalog.Category) bool {
+	if b.left.Add(-1) < 0 {
+		return false
+	}
+	b.hub.countRetry(category)
+	return true
+}
+
+// retry sends the call again for as long as that is safe and may help. When a
+// retry cannot be sent, the caller gets the last reply that Binance gave.
+func (t *Transport) retry(c *call, a *answer) (*http.Response, error) {
+	ctx := c.request.Context()
+	var budget *Budget
+	synced := false // the clock was synced for the attempt that a answers
+	for retries := 0; ; retries++ {
+		if fate := c.fateOf(a, synced); fate != nil {
+			a.response.Body.Close()
+			return nil, c.fail(fate, a.reply, a.bodyErr)
+		}
+		category := c.retryCategory(a.reply)
+		if category == catalog.NoRetry {
+			return a.response, nil
+		}
+		var pause time.Duration
+		if category == catalog.RetryWithBackoff {
+			pause = max(0, time.Until(a.held)) + backoff(retries)
+		}
+		if budget == nil {
+			_, budget = t.WithBudget(ctx)
+		}
+		if !canWait(ctx, pause) || !budget.Spend(category) {
+			return a.response, nil
+		}
+
+		c.detoured = true
+		if category == catalog.RetryWithSync || a.reply.Code == catalog.CodeUnknown && t.syncsOn1000(c) {
+			if synced = t.syncClock(ctx, c, a.sent); !synced && category == catalog.RetryWithSync {
+				pause = backoff(retries) // the same timestamp would fail the same way
+			}
+		}
+		next, err := t.attemptAfter(ctx, c, pause)
+		if errors.Is(err, ErrNotSent) {
+			return a.response, nil
+		}
+		a.response.Body.Close()
+		if err != nil {
+			return nil, err
+		}
+		a = next
+	}
+}
+
+// fateOf returns the error that a reply is turned into, or nil for most.
+func (c *call) fateOf(a *answer, synced bool) error {
+	switch {
+	case a.reply.OutcomeUnknown(c.price.Action), c.writes() && a.bodyErr != nil && a.reply.Status < http.StatusMultipleChoices:
+		return ErrOutcomeUnknown
+	case a.reply.Code == catalog.CodeBadSignature && synced:
+		return ErrBadSignature
+	}
+	return nil
+}
+
+// retryCategory returns how the transport itself may retry. The P2P categories
+// need a changed request, which is for the caller to make.
+func (c *call) retryCategory(reply catalog.Reply) catalog.Category {
+	switch category := reply.Category(); {
+	case c.price.Action == catalog.Replace, c.signing == signedByCaller:
+	case category == catalog.RetryWithBackoff, category == catalog.RetryWithSync && c.signing == signedHere:
+		return category
+	}
+	return catalog.NoRetry
+}
+
+func (t *Transport) syncsOn1000(c *call) bool {
+	listed := t.engine.Settings().SyncOn1000
+	return listed == rule.Others || listed.Has(c.ticket.Function)
+}
+
+// attemptAfter pauses and makes an attempt. If a hold has begun or grown in the
+// meantime, it waits for that too.
+func (t *Transport) attemptAfter(ctx context.Context, c *call, pause time.Duration) (*answer, error) {
+	for {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, c.notSent(ctx.Err())
+		}
+		a, err := t.attempt(ctx, c)
+		refusal, refused := errors.AsType[*limiter.Refusal](err)
+		if !refused || refusal.Gate != limiter.GateHold {
+			return a, err
+		}
+		if pause = refusal.RetryAfter + backoff(0); !canWait(ctx, pause) {
+			return nil, err
+		}
+	}
+}
+
+func canWait(ctx context.Context, pause time.Duration) bool {
+	deadline, bounded := ctx.Deadline()
+	return pause <= longestRetryWait && (!bounded || pause < time.Until(deadline))
+}
+
+// backoff returns a pause between half and all of a length that doubles with each retry.
+func backoff(retries int) time.Duration {
+	length := min(firstBackoff<<min(retries, 16), longestBackoff)
+	return length/2 + rand.N(length/2)
+}
