@@ -43,12 +43,3 @@ func (r *Refusal) Error() string { return r.Reason }
 
 // Unwrap returns Cause.
 func (r *Refusal) Unwrap() error { return r.Cause }
-
-// rounded returns d at a precision that people can read, never less than d.
-func rounded(d time.Duration) time.Duration {
-	unit := time.Second
-	if d < 10*time.Second {
-		unit = 10 * time.Millisecond
-	}
-	return (d + unit - 1).Truncate(unit)
-}

@@ -1,6 +1,12 @@
 package limiter
 
-import "time"
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/headroom/headroom/limiter/rule"
+)
 
 // ReplayResult is what became of replayed calls.
 type ReplayResult struct {
@@ -12,4 +18,183 @@ type ReplayResult struct {
 	// WasRefused and WasDelayed count the verdicts in the records themselves.
 	WasRefused int `json:"was_refused"`
 	WasDelayed int `json:"was_delayed"`
+}
+
+const (
+	// replayLookahead is how many records are held back to put them in order of
+	// arrival. A call that was overtaken by more than that arrives a little late.
+	replayLookahead = 4096
+	// replayBacklog is how many replayed calls may wait. The next counts as refused by the queue.
+	replayBacklog = 100_000
+)
+
+// Replay runs recorded calls through an engine of its own, in virtual time and
+// bounded memory. Each call arrives when it did, waits as long as its caller
+// would have, and gets the reply that it got. A record has no usage header, so
+// outside traffic and backoff play no part, and a call that a hold refused stays refused.
+type Replay struct {
+	engine *Engine
+	result ReplayResult
+
+	arrivals heap[*replayed] // not yet submitted
+	events   heap[*replayed] // waiting, until the caller leaves; or in flight, until the reply
+	byTicket map[*ticket]*replayed
+	free     []*replayed
+	added    uint64
+	started  bool
+}
+
+type replayed struct {
+	CallRecord
+	ticket *ticket
+	at     time.Duration // of its next event: Unix time for the arrival, an instant after that
+	order  uint64
+	index  int
+}
+
+func (r *replayed) position() *int { return &r.index }
+
+func (r *replayed) before(other *replayed) bool {
+	return r.at < other.at || r.at == other.at && r.order < other.order
+}
+
+// NewReplay starts a replay under settings and each client's rules, with nothing spent.
+func NewReplay(settings Settings, rules map[string][]rule.Rule) (*Replay, error) {
+	e, err := New(settings, WithClock(func() time.Time { return time.Unix(0, 0) }))
+	if err != nil {
+		return nil, err
+	}
+	for name, own := range rules {
+		if err := e.Client(name).SetRules(own); err != nil {
+			return nil, err
+		}
+	}
+	r := &Replay{engine: e, result: ReplayResult{RefusedBy: map[Gate]int{}}, byTicket: map[*ticket]*replayed{}}
+	e.onDecided = r.decided
+	return r, nil
+}
+
+// Add takes the next record, in the order in which calls finished.
+func (r *Replay) Add(record CallRecord) {
+	r.result.Calls++
+	switch record.Verdict {
+	case VerdictRefused:
+		r.result.WasRefused++
+	case VerdictDelayed:
+		r.result.WasDelayed++
+	}
+	var call *replayed
+	if last := len(r.free) - 1; last >= 0 {
+		call, r.free = r.free[last], r.free[:last]
+	} else {
+		call = new(replayed)
+	}
+	r.added++
+	arrived := min(max(record.At.Add(-record.Wait).Sub(time.Unix(0, 0)), 0), 3*never)
+	*call = replayed{CallRecord: record, at: arrived, order: r.added}
+	if r.arrivals.put(call); len(r.arrivals) > replayLookahead {
+		r.submitNext()
+	}
+}
+
+// Finish lets every call run its course, and returns the result.
+func (r *Replay) Finish() ReplayResult {
+	for len(r.arrivals) > 0 {
+		r.submitNext()
+	}
+	r.runUntil(never - 1)
+	return r.result
+}
+
+func (r *Replay) submitNext() {
+	e, call := r.engine, r.arrivals[0]
+	r.arrivals.remove(call)
+	if !r.started {
+		r.started, e.clock.epoch = true, call.at
+	}
+	r.runUntil(min(call.at-e.clock.epoch, never-1))
+	switch {
+	case call.Verdict == VerdictRefused && call.Gate == GateHold:
+		r.refused(call, GateHold)
+		return
+	case e.waiters.Len() >= replayBacklog:
+		r.refused(call, GateQueue)
+		return
+	}
+
+	again := Call{Function: call.Function, Class: call.Class, Route: call.Route, AdCall: call.AdCall, Ad: call.Ad}
+	if call.Pool.Name != "" {
+		again.Costs = []Cost{{e.pool(call.Pool), call.Weight}}
+	}
+	call.at = never
+	if call.Patience > 0 {
+		call.at = min(e.clock.now+min(call.Patience, never), never)
+	}
+	call.ticket = e.newTicket(e.client(call.Client), &again, call.at)
+	if call.Verdict == VerdictAbandoned {
+		call.at = min(call.at, e.clock.now+min(max(call.Wait, 0), never))
+	}
+	r.byTicket[call.ticket] = call
+	if e.submit(call.ticket); call.ticket != nil && call.ticket.stage < stageInFlight {
+		r.events.put(call)
+	}
+}
+
+// runUntil plays every wake-up, reply and departure up to an instant.
+func (r *Replay) runUntil(until instant) {
+	e := r.engine
+	for {
+		next := e.pump()
+		var call *replayed
+		if len(r.events) > 0 && r.events[0].at < next {
+			call = r.events[0]
+			next = call.at
+		}
+		e.clock.set(min(next, until))
+		if next > until {
+			return
+		}
+		switch {
+		case call == nil:
+		case call.ticket.stage < stageInFlight:
+			e.abandon(call.ticket, context.Canceled)
+		default:
+			outcome := Outcome{Result: Succeeded}
+			if call.Failed {
+				outcome.Result = Failed
+			}
+			e.settle(call.ticket, &outcome)
+			r.forget(call)
+		}
+	}
+}
+
+func (r *Replay) decided(t *ticket) {
+	call := r.byTicket[t]
+	delete(r.byTicket, t)
+	switch {
+	case t.refusal == nil:
+		if wait := t.admitted - t.arrived; wait > 0 {
+			r.result.Delayed++
+			r.result.LongestWait = max(r.result.LongestWait, wait)
+		}
+		call.at = t.admitted + min(max(call.Latency, 0), time.Hour)
+		r.events.put(call)
+	case call.Verdict == VerdictAbandoned && errors.Is(t.refusal, context.Canceled):
+		r.forget(call)
+	default:
+		r.refused(call, t.refusal.Gate)
+	}
+}
+
+func (r *Replay) refused(call *replayed, by Gate) {
+	r.result.Refused++
+	r.result.RefusedBy[by]++
+	r.forget(call)
+}
+
+func (r *Replay) forget(call *replayed) {
+	r.events.remove(call)
+	call.ticket = nil
+	r.free = append(r.free, call)
 }

@@ -39,13 +39,6 @@ type Totals struct {
 	Weight    uint64 `json:"weight"`
 }
 
-// ClockStatus is what the engine knows of Binance's clock.
-type ClockStatus struct {
-	Offset      time.Duration `json:"offset_ns"` // Binance's time minus local time
-	Uncertainty time.Duration `json:"uncertainty_ns"`
-	SyncedAt    time.Time     `json:"synced_at,omitzero"`
-}
-
 // BucketStatus is the level of a token bucket. A Rate of 0 means that it is off.
 type BucketStatus struct {
 	Rate     float64 `json:"rate"` // tokens a second
@@ -82,16 +75,6 @@ type Drift struct {
 	Listed int    `json:"listed"`
 	Real   int    `json:"real"`
 }
-
-// BreakerState is one of the breaker's three states.
-type BreakerState string
-
-// The states of the breaker.
-const (
-	Closed   BreakerState = "CLOSED"
-	Open     BreakerState = "OPEN"
-	HalfOpen BreakerState = "HALF-OPEN"
-)
 
 // BreakerStatus is the state of the breaker.
 type BreakerStatus struct {
@@ -137,87 +120,4 @@ type Member struct {
 	Self bool   `json:"self"`
 	// Spent is the member's weight in the current window, by pool name.
 	Spent map[string]int `json:"spent"`
-}
-
-// Verdict is what the engine did with a call.
-type Verdict string
-
-// The verdicts.
-const (
-	VerdictSent      Verdict = "sent"
-	VerdictDelayed   Verdict = "delayed" // sent after a wait
-	VerdictRefused   Verdict = "refused"
-	VerdictAbandoned Verdict = "abandoned" // the caller left while waiting
-)
-
-// CallRecord is one finished call. Records are numbered in the order in which
-// calls finish.
-type CallRecord struct {
-	Seq      uint64        `json:"seq"`
-	At       time.Time     `json:"at"`      // when it was sent or refused, after any wait
-	Wait     time.Duration `json:"wait_ns"` // it arrived at At minus Wait
-	Latency  time.Duration `json:"latency_ns,omitempty"`
-	Patience time.Duration `json:"patience_ns,omitempty"` // the longest it could have waited; 0 is no limit
-	Client   string        `json:"client"`
-	Function rule.Function `json:"function"`
-	Class    Class         `json:"class,omitempty"` // 0 read, 1 order, 2 cancel
-	Route    string        `json:"route,omitempty"`
-	Pool     PoolSpec      `json:"pool,omitzero"` // of the call's first cost
-	Weight   int           `json:"weight"`
-	AdCall   bool          `json:"ad_call,omitempty"`
-	Ad       string        `json:"ad,omitempty"`
-	Verdict  Verdict       `json:"verdict"`
-	Gate     Gate          `json:"gate,omitempty"` // that refused or last delayed it
-	Failed   bool          `json:"failed,omitempty"`
-	Status   int           `json:"status,omitempty"`
-	Code     int           `json:"code,omitempty"`
-}
-
-// HoldKind is the reason for a hold.
-type HoldKind string
-
-// The kinds of hold.
-const (
-	HoldRateLimit HoldKind = "rate limit"  // 429
-	HoldBan       HoldKind = "ban"         // 418
-	HoldFirewall  HoldKind = "firewall"    // 403
-	HoldOrders    HoldKind = "order limit" // -1015
-)
-
-// Hold stops every call that has a cost in its scope: all the pools of Host,
-// or, when Pool is set, the pools of that name and Account. A hold of kind
-// HoldOrders stops no cancel.
-type Hold struct {
-	Kind    HoldKind  `json:"kind"`
-	Host    string    `json:"host,omitempty"`
-	Pool    string    `json:"pool,omitempty"`
-	Account string    `json:"account,omitempty"`
-	Since   time.Time `json:"since,omitzero"` // set by the engine
-	Until   time.Time `json:"until"`          // on the local clock
-}
-
-// State is what an engine must remember over a restart.
-type State struct {
-	Holds  []Hold       `json:"holds,omitempty"`
-	Pools  []PoolState  `json:"pools,omitempty"`
-	Quotas []QuotaState `json:"quotas,omitempty"`
-	// ClockOffset tells which window the counts belong to, until the next sync.
-	ClockOffset time.Duration `json:"clock_offset_ns,omitempty"`
-}
-
-// PoolState is a pool's count in the window that is over at Ends, on Binance's clock.
-type PoolState struct {
-	PoolSpec
-	Ends    time.Time `json:"ends"`
-	Used    int       `json:"used"`
-	Outside int       `json:"outside,omitempty"`
-}
-
-// QuotaState is what a client spent under a quota, in the window that is over
-// at Ends, on Binance's clock.
-type QuotaState struct {
-	Client string                `json:"client"`
-	Names  rule.Set              `json:"name"`
-	Ends   time.Time             `json:"ends"`
-	Spent  map[rule.Function]int `json:"spent"`
 }

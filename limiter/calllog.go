@@ -1,0 +1,113 @@
+package limiter
+
+import (
+	"time"
+
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+// Verdict is what the engine did with a call.
+type Verdict string
+
+// The verdicts.
+const (
+	VerdictSent      Verdict = "sent"
+	VerdictDelayed   Verdict = "delayed" // sent after a wait
+	VerdictRefused   Verdict = "refused"
+	VerdictAbandoned Verdict = "abandoned" // the caller left while waiting
+)
+
+// CallRecord is one finished call. Records are numbered in the order in which
+// calls finish.
+type CallRecord struct {
+	Seq      uint64        `json:"seq"`
+	At       time.Time     `json:"at"`      // when it was sent or refused, after any wait
+	Wait     time.Duration `json:"wait_ns"` // it arrived at At minus Wait
+	Latency  time.Duration `json:"latency_ns,omitempty"`
+	Patience time.Duration `json:"patience_ns,omitempty"` // the longest it could have waited; 0 is no limit
+	Client   string        `json:"client"`
+	Function rule.Function `json:"function"`
+	Class    Class         `json:"class,omitempty"` // 0 read, 1 order, 2 cancel
+	Route    string        `json:"route,omitempty"`
+	Pool     PoolSpec      `json:"pool,omitzero"` // of the call's first cost
+	Weight   int           `json:"weight"`
+	AdCall   bool          `json:"ad_call,omitempty"`
+	Ad       string        `json:"ad,omitempty"`
+	Verdict  Verdict       `json:"verdict"`
+	Gate     Gate          `json:"gate,omitempty"` // that refused or last delayed it
+	Failed   bool          `json:"failed,omitempty"`
+	Status   int           `json:"status,omitempty"`
+	Code     int           `json:"code,omitempty"`
+}
+
+// logLength is how many finished calls an engine remembers.
+const logLength = 1 << 14
+
+// callLog is a ring of the last finished calls.
+type callLog struct {
+	entries []logEntry
+	added   uint64
+}
+
+// logEntry is a CallRecord in the form that is cheapest to write.
+type logEntry struct {
+	at, arrived, deadline instant
+	latency               time.Duration
+	client                *Client
+	pool                  *Pool
+	route, ad             string
+	verdict               Verdict
+	gate                  Gate
+	weight, status, code  int32
+	function              rule.Function
+	class                 Class
+	adCall, failed        bool
+}
+
+func (l *callLog) add(t *ticket, at instant, verdict Verdict, gate Gate) *logEntry {
+	if len(l.entries) < logLength {
+		l.entries = append(l.entries, logEntry{})
+	}
+	entry := &l.entries[l.added%logLength]
+	l.added++
+	entry.at, entry.arrived, entry.deadline, entry.latency = at, t.arrived, t.deadline, 0
+	entry.client, entry.function, entry.class, entry.route = t.client, t.function, t.class, t.route
+	entry.adCall, entry.ad, entry.verdict, entry.gate = t.adCall, t.ad, verdict, gate
+	entry.pool, entry.weight, entry.status, entry.code, entry.failed = nil, 0, 0, 0, false
+	if len(t.charges) > 0 {
+		entry.pool, entry.weight = t.charges[0].pool, int32(t.charges[0].listed)
+	}
+	return entry
+}
+
+func (entry *logEntry) settled(outcome *Outcome, weight int, now instant) {
+	entry.latency, entry.weight, entry.failed = now-entry.at, int32(weight), outcome.Result == Failed
+	entry.status, entry.code = int32(outcome.Status), int32(outcome.Code)
+}
+
+// Calls returns the newest finished calls numbered above afterSeq, at most that
+// many, oldest first. The engine remembers the last 16,384.
+func (e *Engine) Calls(afterSeq uint64, most int) []CallRecord {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	last := e.log.added
+	count := min(last-min(afterSeq, last), uint64(max(most, 0)), logLength)
+	records := make([]CallRecord, count)
+	for i := range records {
+		seq := last - count + uint64(i) + 1
+		entry := &e.log.entries[(seq-1)%logLength]
+		records[i] = CallRecord{
+			Seq: seq, At: e.clock.local(entry.at), Wait: entry.at - entry.arrived, Latency: entry.latency,
+			Client: entry.client.name, Function: entry.function, Class: entry.class, Route: entry.route,
+			Weight: int(entry.weight), AdCall: entry.adCall, Ad: entry.ad, Verdict: entry.verdict, Gate: entry.gate,
+			Failed: entry.failed, Status: int(entry.status), Code: int(entry.code),
+		}
+		if entry.deadline != never {
+			records[i].Patience = max(entry.deadline-entry.arrived, 1)
+		}
+		if entry.pool != nil {
+			records[i].Pool = entry.pool.spec
+		}
+	}
+	return records
+}

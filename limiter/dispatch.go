@@ -1,0 +1,119 @@
+package limiter
+
+import "time"
+
+// obstacle is a shared gate that a call cannot pass yet.
+type obstacle struct {
+	gate Gate          // empty for none
+	wait time.Duration // the least; 0 if it depends on other calls
+	pool *Pool
+}
+
+// enterQueue admits a call that has passed its own gates, or makes it wait for the shared ones.
+func (e *Engine) enterQueue(t *ticket) {
+	fresh := t.waiter == nil
+	if !fresh {
+		if refusal := e.barred(t); refusal != nil {
+			e.refuse(t, refusal)
+			return
+		}
+	}
+	block, common := e.poolObstacle(t), e.commonObstacle()
+	if fresh && block.gate == "" && common.gate == "" && len(e.queue.ready) == 0 {
+		e.admit(t)
+		return
+	}
+	if common.gate != "" && !e.bucket.off() {
+		if wait := e.bucket.wait(e.queue.ahead(t) + 1); wait > 0 {
+			common = obstacle{gate: GateBucket, wait: wait}
+		}
+	}
+	if block.gate == "" || common.wait > block.wait {
+		block = common
+	}
+	if block.gate != "" {
+		if t.delayed = block.gate; t.tooLate(e.clock.now, block.wait) {
+			e.refuse(t, e.late(block))
+			return
+		}
+	}
+	if fresh && t.takesPlace() && e.queue.placed >= e.settings.QueueSize() {
+		surplus := e.queue.surplus(t)
+		if surplus == nil {
+			e.refuse(t, e.crowded(block))
+			return
+		}
+		e.refuse(surplus, e.crowded(e.poolObstacle(surplus)))
+	}
+	e.queue.add(t)
+	e.enlist(t)
+}
+
+// poolObstacle prices t, and returns the pool that keeps it waiting longest.
+func (e *Engine) poolObstacle(t *ticket) obstacle {
+	var longest obstacle
+	for i := range t.charges {
+		c := &t.charges[i]
+		c.pool.advance(&e.clock)
+		c.price(t)
+		if gate, wait := c.pool.wait(c, t.urgent(), e.clock.now); wait > longest.wait {
+			longest = obstacle{gate, wait, c.pool}
+		}
+	}
+	return longest
+}
+
+// commonObstacle returns what keeps every call waiting.
+func (e *Engine) commonObstacle() obstacle {
+	e.bucket.advance(e.clock.now)
+	if e.inFlight >= e.settings.MaxConcurrent {
+		return obstacle{gate: GateConcurrency}
+	}
+	if wait := e.bucket.wait(1); wait > 0 {
+		return obstacle{gate: GateBucket, wait: wait}
+	}
+	return obstacle{}
+}
+
+// dispatch admits queued calls while they fit, and returns when to try again.
+func (e *Engine) dispatch() instant {
+	q, now := &e.queue, e.clock.now
+	if q.recheckAt <= now {
+		q.unstall()
+	}
+	for len(q.ready) > 0 {
+		l := q.ready[0].next
+		t := first(&l.line)
+		if block := e.poolObstacle(t); block.gate != "" {
+			if t.delayed = block.gate; t.tooLate(now, block.wait) {
+				e.refuse(t, e.late(block))
+			} else {
+				q.stall(l, block.gate, now+block.wait)
+			}
+			continue
+		}
+		switch common := e.commonObstacle(); common.gate {
+		case GateBucket:
+			return min(q.recheckAt, now+common.wait)
+		case GateConcurrency:
+			return q.recheckAt
+		}
+		q.serve(t, e.turnCost(t))
+		e.admit(t)
+	}
+	return q.recheckAt
+}
+
+// turnCost returns the seconds that the scarcest budget needs to pay for t, so
+// that clients share calls when calls are scarce, and weight when weight is.
+func (e *Engine) turnCost(t *ticket) float64 {
+	cost := 1e-6
+	if !e.bucket.off() {
+		cost = 1 / e.settings.GlobalRPS
+	}
+	for i := range t.charges {
+		c := &t.charges[i]
+		cost = max(cost, float64(c.units)*c.pool.spec.Window.Seconds()/float64(c.pool.spec.Limit))
+	}
+	return cost
+}

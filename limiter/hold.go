@@ -1,0 +1,132 @@
+package limiter
+
+import (
+	"slices"
+	"time"
+)
+
+// HoldKind is the reason for a hold.
+type HoldKind string
+
+// The kinds of hold.
+const (
+	HoldRateLimit HoldKind = "rate limit"  // 429
+	HoldBan       HoldKind = "ban"         // 418
+	HoldFirewall  HoldKind = "firewall"    // 403
+	HoldOrders    HoldKind = "order limit" // -1015
+)
+
+// Hold stops every call that has a cost in its scope: all the pools of Host,
+// or, when Pool is set, the pools of that name and Account. A hold of kind
+// HoldOrders stops no cancel.
+type Hold struct {
+	Kind    HoldKind  `json:"kind"`
+	Host    string    `json:"host,omitempty"`
+	Pool    string    `json:"pool,omitempty"`
+	Account string    `json:"account,omitempty"`
+	Since   time.Time `json:"since,omitzero"` // set by the engine
+	Until   time.Time `json:"until"`          // on the local clock
+}
+
+// hold ends by monotonic time, so that no step of the local clock shortens it.
+type hold struct {
+	Hold
+	until instant
+}
+
+func (h *Hold) sameAs(other *Hold) bool {
+	return h.Kind == other.Kind && h.Pool == other.Pool && h.Account == other.Account && (h.Pool != "" || h.Host == other.Host)
+}
+
+func (h *Hold) stops(t *ticket) bool {
+	if h.Kind == HoldOrders && t.class == ClassCancel {
+		return false
+	}
+	return slices.ContainsFunc(t.charges, func(c charge) bool {
+		if h.Pool == "" {
+			return c.pool.spec.Host == h.Host
+		}
+		return c.pool.spec.Name == h.Pool && c.pool.spec.Account == h.Account
+	})
+}
+
+// Hold starts a hold, or lengthens the one of the same kind and scope. Queued
+// calls in its scope are refused. Call it before settling the reply that caused
+// it, or that reply's place in flight may go to another call first.
+func (e *Engine) Hold(h Hold) {
+	e.changeHolds(func() bool {
+		h.Since = e.clock.local(e.clock.now)
+		return e.addHold(h)
+	})
+}
+
+func (e *Engine) addHold(h Hold) bool {
+	until := e.clock.instantOf(h.Until)
+	i := slices.IndexFunc(e.holds, func(other hold) bool { return other.sameAs(&h) })
+	switch {
+	case until <= e.clock.now, i >= 0 && until <= e.holds[i].until:
+		return false
+	case i >= 0:
+		e.holds[i].until = until
+	default:
+		e.holds = append(e.holds, hold{h, until})
+	}
+	e.flushBarred()
+	return true
+}
+
+// Lift ends the hold of h's kind and scope, and reports whether there was one.
+// It is the operator's override: Binance may still be refusing.
+func (e *Engine) Lift(h Hold) bool {
+	return e.changeHolds(func() bool {
+		before := len(e.holds)
+		e.holds = slices.DeleteFunc(e.holds, func(other hold) bool { return other.sameAs(&h) })
+		return len(e.holds) < before
+	})
+}
+
+// OnHold adds a function to call after a hold has started, grown or been
+// lifted. It runs outside the engine's lock, before Hold or Lift returns.
+func (e *Engine) OnHold(notify func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.onHold = append(e.onHold, notify)
+}
+
+func (e *Engine) changeHolds(change func() bool) bool {
+	e.lock()
+	e.dropEndedHolds()
+	changed, listeners := change(), e.onHold
+	e.unlock()
+	if changed {
+		for _, notify := range listeners {
+			notify()
+		}
+	}
+	return changed
+}
+
+func (e *Engine) dropEndedHolds() {
+	e.holds = slices.DeleteFunc(e.holds, func(h hold) bool { return h.until <= e.clock.now })
+}
+
+func (e *Engine) longestHold(t *ticket) *hold {
+	e.dropEndedHolds()
+	var longest *hold
+	for i := range e.holds {
+		if h := &e.holds[i]; h.stops(t) && (longest == nil || h.until > longest.until) {
+			longest = h
+		}
+	}
+	return longest
+}
+
+func (e *Engine) holdValues() []Hold {
+	e.dropEndedHolds()
+	holds := make([]Hold, len(e.holds))
+	for i, h := range e.holds {
+		holds[i] = h.Hold
+		holds[i].Until = e.clock.local(h.until)
+	}
+	return holds
+}

@@ -1,0 +1,76 @@
+package limiter
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+// shares keeps a fast client from emptying a weight pool before a slow one gets
+// there. After a window in which the pool ran short, each client that used it is
+// due an equal part of the next, or twice its use if that is less. What a client
+// does not take of its due opens to the others as the window passes.
+type shares struct {
+	byClient map[*Client]*share
+	due      []*share
+	short    bool // a call had to wait in this window
+}
+
+type share struct {
+	pool  *Pool
+	spent int
+	short bool
+	due   int
+}
+
+func (s *shares) of(c *Client, p *Pool) *share {
+	if c.share == nil || c.share.pool != p {
+		if c.share = s.byClient[c]; c.share == nil {
+			if s.byClient == nil {
+				s.byClient = map[*Client]*share{}
+			}
+			c.share = &share{pool: p}
+			s.byClient[c] = c.share
+		}
+	}
+	return c.share
+}
+
+func (s *shares) noteShortage(of *share) { s.short, of.short = true, true }
+
+func (s *shares) turn(follows bool, budget int) {
+	s.due = s.due[:0]
+	for _, each := range s.byClient {
+		if each.due = 0; follows && s.short && (each.short || each.spent > 0) {
+			if each.due = 2 * each.spent; each.short {
+				each.due = math.MaxInt
+			}
+			s.due = append(s.due, each)
+		}
+		each.spent, each.short = 0, false
+	}
+	s.short = false
+
+	slices.SortFunc(s.due, func(a, b *share) int { return cmp.Compare(a.due, b.due) })
+	equal := math.MaxInt
+	for i, each := range s.due {
+		if part := max(budget, 0) / (len(s.due) - i); equal == math.MaxInt && each.due >= part {
+			equal = part
+		}
+		each.due = min(each.due, equal)
+		budget -= each.due
+	}
+}
+
+// owed returns the units that a charge beyond its client's due must leave, with that much of the window left.
+func (s *shares) owed(c *charge, left, length time.Duration) int {
+	if len(s.due) == 0 || c.share.spent < c.share.due {
+		return 0
+	}
+	part, owed := float64(left)/float64(length), 0
+	for _, other := range s.due {
+		owed += max(min(other.due-other.spent, int(float64(other.due)*part)), 0)
+	}
+	return owed
+}
