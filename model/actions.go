@@ -1,0 +1,240 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/headroom/headroom/internal/console"
+	"github.com/headroom/headroom/ui"
+)
+
+// action is one row of the table that drives the keys, the footer, the help, read-only mode and
+// the key table in docs/console.md.
+type action struct {
+	group string
+	keys  []string // as Bubble Tea names them
+	label string   // the keys as people read them
+	does  string
+	hint  string    // its word in the footer; "" keeps it out
+	rank  int       // in the footer, where the lowest come first and stay longest
+	views []ui.View // where it works; nil is everywhere
+	edits bool      // read-only mode turns it off
+	// unless returns why the action cannot be taken just now, or "". It may be nil.
+	unless func(*model) string
+	run    func(m *model, key string)
+}
+
+const (
+	groupLook     = "Look"
+	groupRules    = "Rules"
+	groupSettings = "Settings"
+	groupFile     = "Edits"
+	groupEngine   = "Overrides"
+	groupTraffic  = "Built-in traffic"
+
+	readOnlyText = "This console is read-only."
+)
+
+var (
+	ruleViews    = []ui.View{ui.Overview, ui.Rules}
+	settingViews = []ui.View{ui.Settings}
+	nudgeKeys    = []string{"+", "=", "-", "_"}
+)
+
+func keys(names ...string) []string { return names }
+
+func anyKey(run func(*model)) func(*model, string) {
+	return func(m *model, _ string) { run(m) }
+}
+
+func send(verb console.Verb) func(*model, string) {
+	return func(m *model, _ string) { m.do(console.Command{Verb: verb}) }
+}
+
+func upOrDown(run func(m *model, up bool)) func(*model, string) {
+	return func(m *model, key string) { run(m, slices.Contains(keys("+", "=", ">", "."), key)) }
+}
+
+var actions []action
+
+// The table is filled here because the help, which it opens, reads it.
+func init() {
+	actions = []action{
+		{group: groupLook, keys: keys("1", "2", "3", "4", "5"), label: "1-5", does: "go to a view",
+			run: func(m *model, key string) { m.goTo(ui.View(key[0] - '1')) }},
+		{group: groupLook, keys: keys("tab", "right", "shift+tab", "left"), label: "tab ←/→", does: "next or previous view", run: (*model).turnView},
+		{group: groupLook, keys: keys("up", "down", "k", "j"), label: "↑/↓ k/j", does: "select a row", run: (*model).scroll},
+		{group: groupLook, keys: keys("pgup", "pgdown"), label: "pgup/pgdn", does: "move by a page", run: (*model).scroll},
+		{group: groupLook, keys: keys("g", "G", "home", "end"), label: "g/G", does: "first or last row", run: (*model).scroll},
+		{group: groupLook, keys: keys("z"), label: "z", does: "every pool and member", hint: "pools", rank: 15, run: anyKey((*model).zoom)},
+		{group: groupLook, keys: keys("/"), label: "/", does: "filter the rows", hint: "filter", rank: 12, run: anyKey((*model).openFilter)},
+		{group: groupLook, keys: keys(" "), label: "space", does: "freeze the view, not calls", hint: "freeze", rank: 14, run: anyKey((*model).freeze)},
+		{group: groupLook, keys: keys("t"), label: "t", does: "next theme", run: anyKey((*model).nextTheme)},
+		{group: groupLook, keys: keys("esc"), label: "esc", does: "go back", hint: "back", rank: -2, unless: nowhereBack, run: anyKey((*model).back)},
+		{group: groupLook, keys: keys("?"), label: "?", does: "show every key", hint: "help", rank: 98, run: anyKey((*model).toggleHelp)},
+		{group: groupLook, keys: keys("q"), label: "q", does: "quit", hint: "quit", rank: 99, run: anyKey((*model).quit)},
+
+		{group: groupTraffic, keys: keys("s"), label: "s", does: "pick a scenario", hint: "scenario", rank: 9, edits: true, unless: noScenario, run: anyKey((*model).pickScenario)},
+		{group: groupTraffic, keys: keys("b"), label: "b", does: "fire a burst", hint: "burst", rank: 10, edits: true, unless: noScenario, run: send(console.FireBurst)},
+		{group: groupTraffic, keys: keys("<", ">", ",", "."), label: "</>", does: "halve or double the load", hint: "load", rank: 16, edits: true, unless: noScenario, run: upOrDown((*model).changeLoad)},
+		{group: groupTraffic, keys: keys("f"), label: "f", does: "inject a fault in the mock", hint: "fault", rank: 11, edits: true, unless: noMock, run: anyKey((*model).pickFault)},
+		{group: groupTraffic, keys: keys("p"), label: "p", does: "protection off or on (mock)", hint: "protection", rank: 17, edits: true, unless: noMock, run: anyKey((*model).switchProtection)},
+
+		{group: groupRules, keys: nudgeKeys, label: "+/-", does: "raise or lower the count", hint: "count", rank: 1, views: ruleViews, edits: true, unless: noRule, run: upOrDown((*model).nudgeRule)},
+		{group: groupRules, keys: keys("e", "enter"), label: "e", does: "edit, with a what-if", hint: "edit", rank: 2, views: ruleViews, edits: true, run: anyKey((*model).editRule)},
+		{group: groupRules, keys: keys("a"), label: "a", does: "add a rule", hint: "add", rank: 3, views: ruleViews, edits: true, run: anyKey((*model).addRule)},
+		{group: groupRules, keys: keys("m"), label: "m", does: "switch rate and quota", hint: "mode", rank: 18, views: ruleViews, edits: true, unless: noRule, run: anyKey((*model).switchMode)},
+		{group: groupRules, keys: keys("o"), label: "o", does: "over the limit: fail or delay", hint: "fail/delay", rank: 19, views: ruleViews, edits: true, unless: noRule, run: anyKey((*model).switchAction)},
+		{group: groupRules, keys: keys("d"), label: "d", does: "delete the rule", hint: "delete", rank: 7, views: ruleViews, edits: true, unless: noRule, run: anyKey((*model).deleteRule)},
+		{group: groupRules, keys: keys("C"), label: "C", does: "clear the client's rules", views: ruleViews, edits: true, unless: noRule, run: func(m *model, _ string) { m.clearRules(m.client()) }},
+
+		{group: groupSettings, keys: nudgeKeys, label: "+/-", does: "raise or lower the value", hint: "value", rank: 1, views: settingViews, edits: true, unless: noSetting, run: upOrDown((*model).nudgeSetting)},
+		{group: groupSettings, keys: keys("e", "enter"), label: "e", does: "edit, with a what-if", hint: "edit", rank: 2, views: settingViews, edits: true, unless: noSetting, run: anyKey((*model).editSetting)},
+		{group: groupSettings, keys: keys("d"), label: "d", does: "drop the live edit", hint: "drop edit", rank: 7, views: settingViews, edits: true, unless: noSetting, run: anyKey((*model).unsetSetting)},
+
+		{group: groupFile, keys: keys(":"), label: ":", does: "type a rule or a command", hint: "command", rank: 6, edits: true, run: anyKey((*model).openCommand)},
+		{group: groupFile, keys: keys("u"), label: "u", does: "undo", hint: "undo", rank: 5, edits: true, run: send(console.Undo)},
+		{group: groupFile, keys: keys("U", "ctrl+r"), label: "U", does: "redo", hint: "redo", rank: 20, edits: true, run: send(console.Redo)},
+		{group: groupFile, keys: keys("w"), label: "w", does: "save to the rules file", hint: "save", rank: 4, edits: true, run: func(m *model, _ string) { m.save(false) }},
+
+		{group: groupEngine, keys: keys("T"), label: "T", does: "trip the breaker", edits: true, run: anyKey((*model).tripBreaker)},
+		{group: groupEngine, keys: keys("R"), label: "R", does: "reset the breaker", hint: "reset breaker", rank: -1, edits: true, unless: breakerAtRest, run: anyKey((*model).resetBreaker)},
+		{group: groupEngine, keys: keys("L"), label: "L", does: "lift a hold", hint: "lift hold", rank: -1, edits: true, unless: noHold, run: anyKey((*model).liftHold)},
+		{group: groupEngine, keys: keys("r"), label: "r", does: "revive the selected ad", hint: "revive", rank: 1, views: []ui.View{ui.P2P}, edits: true, unless: noAd, run: anyKey((*model).reviveAd)},
+	}
+}
+
+func (a *action) worksIn(view ui.View) bool { return a.views == nil || slices.Contains(a.views, view) }
+
+// obstacle returns why the action cannot be taken just now, or "".
+func (a *action) obstacle(m *model) string {
+	switch {
+	case a.edits && m.readOnly():
+		return readOnlyText
+	case a.unless != nil:
+		return a.unless(m)
+	}
+	return ""
+}
+
+func (m *model) act(key string) {
+	for _, a := range actions {
+		if !a.worksIn(m.view) || !slices.Contains(a.keys, key) {
+			continue
+		}
+		if a.edits {
+			m.help = nil
+		}
+		if why := a.obstacle(m); why == "" {
+			a.run(m, key)
+		} else if a.edits {
+			m.say(ui.Caution, why)
+		} else {
+			m.message = ui.Message{}
+		}
+		return
+	}
+}
+
+func (m *model) hints() (hints []ui.Hint) {
+	offered := slices.DeleteFunc(slices.Clone(actions), func(a action) bool {
+		return a.hint == "" || !a.worksIn(m.view) || m.help != nil && a.edits || a.obstacle(m) != ""
+	})
+	slices.SortStableFunc(offered, func(a, b action) int { return a.rank - b.rank })
+	for _, a := range offered {
+		hints = append(hints, ui.Hint{Key: a.label, Does: a.hint})
+	}
+	return hints
+}
+
+func (m *model) toggleHelp() {
+	if m.help != nil {
+		m.help = nil
+		return
+	}
+	var groups []ui.HelpGroup
+	for _, a := range actions {
+		if a.edits && m.readOnly() {
+			continue
+		}
+		if len(groups) == 0 || groups[len(groups)-1].Title != a.group {
+			groups = append(groups, ui.HelpGroup{Title: a.group})
+		}
+		last := &groups[len(groups)-1]
+		last.Keys = append(last.Keys, ui.Hint{Key: a.label, Does: a.does})
+	}
+	m.help = &ui.Help{Groups: groups}
+}
+
+func (m *model) turnView(key string) {
+	const tabs = ui.Settings + 1
+	step := ui.View(1)
+	if key == "shift+tab" || key == "left" {
+		step = tabs - 1
+	}
+	m.goTo((m.view%tabs + step) % tabs)
+}
+
+func (m *model) scroll(key string) {
+	page, all := max(m.height/2, 1), math.MaxInt32
+	m.move(map[string]int{
+		"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -page, "pgdown": page, "g": -all, "home": -all, "G": all, "end": all,
+	}[key])
+}
+
+func (m *model) zoom() {
+	if m.view == ui.Pools {
+		m.goTo(ui.Overview)
+	} else {
+		m.goTo(ui.Pools)
+	}
+}
+
+func (m *model) freeze() {
+	if held := m.live; m.frozen == nil {
+		m.frozen = &held
+	} else {
+		m.frozen = nil
+		m.keepPlace()
+	}
+}
+
+func (m *model) nextTheme() {
+	names := ui.ThemeNames()
+	m.setTheme(names[(slices.Index(names, m.theme.Name())+1)%len(names)])
+}
+
+func (m *model) setTheme(name string) {
+	theme, err := ui.NewTheme(name, m.options.ASCII, m.colours)
+	if err != nil {
+		m.say(ui.Failure, err.Error())
+		return
+	}
+	m.theme = theme
+	m.say(ui.Neutral, "Theme: "+theme.Name())
+}
+
+func nowhereBack(m *model) string {
+	return because(m.help == nil && m.place().filter == "" && m.frozen == nil && m.view == ui.Overview, "This is the Overview.")
+}
+
+// back undoes the innermost thing that narrows the screen.
+func (m *model) back() {
+	switch {
+	case m.help != nil:
+		m.help = nil
+	case m.place().filter != "":
+		m.setFilter("")
+	case m.frozen != nil:
+		m.freeze()
+	default:
+		m.goTo(ui.Overview)
+	}
+}
+
+func because(cannot bool, why string) string {
+	if cannot {
+		return why
+	}
+	return ""
+}

@@ -1,0 +1,39 @@
+package ui
+
+import "github.com/headroom/headroom/limiter"
+
+func breakerLook(state limiter.BreakerState) span {
+	switch state {
+	case limiter.Open:
+		return (bad | bold).of("○ OPEN")
+	case limiter.HalfOpen:
+		return (warn | bold).of("◐ HALF-OPEN")
+	}
+	return (good | bold).of("● CLOSED")
+}
+
+func (f *Frame) drawBreaker(a area) {
+	e := &f.Report.Engine
+	b, look, edge := e.Breaker, breakerLook(e.Breaker.State), faint
+	if b.State != limiter.Closed {
+		edge = look.ink & roles
+	}
+	p := a.box("Breaker", edge)
+	if b.Trips > 0 {
+		p.note(muted.of(plural(b.Trips, "trip")))
+	}
+	p.row(0).write(look)
+	drawCount(p.row(1), "failures", b.Failures, e.Settings.BreakerThreshold, bad)
+	switch row := p.row(2); b.State {
+	case limiter.Open:
+		row.cutLeft(9).write(muted.of("cooldown"))
+		row.meter(shareOf(b.Cooldown.Seconds(), e.Settings.BreakerCooldown.Seconds()), bad, 4, bold.of(countdown(b.Cooldown)))
+	case limiter.HalfOpen:
+		drawCount(row, "probes ok", b.ProbesPassed, e.Settings.BreakerProbes, good)
+	default:
+		row.write(muted.of("cooldown")).writeRight(muted.of(countdown(e.Settings.BreakerCooldown)))
+	}
+	if !b.Since.IsZero() {
+		p.row(3).write(muted.of("since")).writeRight(muted.of(b.Since.UTC().Format("15:04:05")))
+	}
+}

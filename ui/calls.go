@@ -1,0 +1,175 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/headroom/headroom/limiter"
+)
+
+type call = *limiter.CallRecord
+
+// CallRows returns the calls that match the filter, newest first.
+func CallRows(calls []limiter.CallRecord, filter string) []*limiter.CallRecord {
+	rows := make([]call, 0, len(calls))
+	for i := len(calls) - 1; i >= 0; i-- {
+		c := &calls[i]
+		if filter == "" || matches(filter, c.Client, c.Function.String(), c.Route, c.Ad, verdictOf(c).text, string(c.Gate), replyOf(c).text) {
+			rows = append(rows, c)
+		}
+	}
+	return rows
+}
+
+func verdictOf(c call) span {
+	switch c.Verdict {
+	case limiter.VerdictDelayed:
+		return warn.of("◐ delayed")
+	case limiter.VerdictRefused:
+		return bad.of("✕ refused")
+	case limiter.VerdictAbandoned:
+		return muted.of("○ abandoned")
+	}
+	return good.of("● sent")
+}
+
+func replyOf(c call) span {
+	switch {
+	case c.Code != 0 && c.Status != 0:
+		return bad.f("%d %d", c.Status, c.Code)
+	case c.Status >= 400, c.Status != 0 && c.Failed:
+		return bad.of(strconv.Itoa(c.Status))
+	case c.Status != 0:
+		return muted.of(strconv.Itoa(c.Status))
+	case c.Failed:
+		return bad.of("failed")
+	}
+	return span{}
+}
+
+func ifPositive(d time.Duration, i ink) span {
+	if d < time.Millisecond {
+		return span{}
+	}
+	return i.of(elapsed(d))
+}
+
+func (f *Frame) callColumns(room int) []column[call] {
+	clients := clamp(widest(f.Report.Engine.Clients, func(c limiter.ClientStatus) string { return c.Name }), 6, 20)
+	return []column[call]{
+		{title: "TIME", width: 8, spare: 3, text: func(c call) span { return muted.of(c.At.UTC().Format("15:04:05")) }},
+		{title: "CLIENT", width: min(clients, 7), most: clients, spare: 4, text: func(c call) span { return accent.of(c.Client) }},
+		{title: "FUNCTION", width: clamp(room-12, 6, 11), most: 18, text: func(c call) span { return plain.of(c.Function.String()) }},
+		{title: "ROUTE", width: 24, most: 44, spare: 8, text: func(c call) span { return muted.of(c.Route) }},
+		{title: "WEIGHT", width: 6, spare: 5, right: true, text: func(c call) span { return tally(c.Weight, plain) }},
+		{title: "WAIT", width: 5, spare: 2, right: true, text: func(c call) span { return ifPositive(c.Wait, warn) }},
+		{title: "VERDICT", width: 9, most: 11, text: verdictOf},
+		{title: "GATE", width: 7, most: 11, spare: 1, text: func(c call) span { return verdictOf(c).ink.of(string(c.Gate)) }},
+		{title: "REPLY", width: 9, most: 10, spare: 6, text: replyOf},
+		{title: "TOOK", width: 5, spare: 7, right: true, text: func(c call) span { return ifPositive(c.Latency, muted) }},
+	}
+}
+
+// drawRecentCalls is the Overview's tail of the log, with the traffic's pace in its edge.
+func (f *Frame) drawRecentCalls(a area) {
+	p := a.box("Recent calls", faint)
+	p.note(f.warningsFromBinance()...)
+	var traffic [][]span
+	seconds := clamp((p.w-52)/3, 0, 20)
+	for _, lane := range lanes {
+		values := series(f.Report.History, seconds, lane.figure)
+		spark := sparkline(values, slices.Max(append(values, 5)), lane.ink)
+		traffic = append(traffic, append(labelled(lane.name, spark...), plain.f(" %5s", pace(f.Report.History, lane.figure))))
+	}
+	p.footnotes(traffic...)
+	if len(f.Calls) == 0 {
+		p.centre("No calls yet.")
+		return
+	}
+	drawTable(p, f.callColumns(p.w), CallRows(f.Calls[max(len(f.Calls)-p.h, 0):], ""), noCursor)
+}
+
+func (f *Frame) warningsFromBinance() []span {
+	t := f.Report.Target
+	if t.RateLimited+t.Banned == 0 {
+		return []span{good.of("✓ "), muted.of("no 429 from Binance")}
+	}
+	return []span{muted.of("from Binance: "), tally(t.RateLimited, bad), muted.of(" × 429, "), tally(t.Banned, bad), muted.of(" × 418")}
+}
+
+func (f *Frame) drawCallsView(a area) {
+	now := f.Report.Engine.At
+	switch {
+	case a.w >= 160 && a.h >= 12:
+		side := a.cutRight(54)
+		drawSpenders(side.cutTop(clamp(len(f.Report.Engine.Clients)+2, 5, side.h/2)), "client", f.Calls, now, clientOf)
+		drawSpenders(side, "route", f.Calls, now, routeOf)
+	case a.w >= 60 && a.h >= 14:
+		row := a.cutBottom(clamp(a.h/4+1, 5, 10))
+		drawSpenders(row.cutLeft(row.w*2/5), "client", f.Calls, now, clientOf)
+		drawSpenders(row, "route", f.Calls, now, routeOf)
+	}
+	rows := CallRows(f.Calls, f.Filter)
+	p := f.listBox(a, "Calls", len(rows), "No calls yet.")
+	totals := f.Report.Engine.Totals
+	p.note(tally(totals.Sent, good), muted.of(" sent  "), tally(totals.Delayed, warn), muted.of(" delayed  "), tally(totals.Refused, bad), muted.of(" refused"))
+	if f.Cursor < len(rows) {
+		c, edge := rows[f.Cursor], p
+		edge.bottom.cutRight(15)
+		edge.footnotes([]span{plain.of(routeOf(c))}, []span{muted.of(gateMeanings[c.Gate])})
+	}
+	drawTable(p, f.callColumns(p.w-2), rows, f.Cursor)
+}
+
+var gateMeanings = map[limiter.Gate]string{
+	"":                      "no gate held it back",
+	limiter.GateRule:        "the client's own rule was spent",
+	limiter.GateAd:          "an ad's bucket was empty",
+	limiter.GateQueue:       "the shared queue was full",
+	limiter.GateSequence:    "a cancel stays behind its order",
+	limiter.GateBucket:      "the global bucket was empty",
+	limiter.GateConcurrency: "too many calls were in flight",
+	limiter.GateWeight:      "the pool had too little weight left",
+	limiter.GateOrders:      "the account's order count was spent",
+	limiter.GateBackoff:     "reads were being slowed",
+	limiter.GateHold:        "Binance had asked for a stop",
+	limiter.GateBreaker:     "the breaker was not closed",
+}
+
+func clientOf(c call) string { return c.Client }
+
+func routeOf(c call) string { return cmp.Or(c.Route, c.Function.String()) }
+
+// drawSpenders ranks the weight that was sent in the last minute, or as far back as the log goes.
+func drawSpenders(a area, by string, calls []limiter.CallRecord, now time.Time, key func(call) string) {
+	weights, total, covers := map[string]int{}, 0, time.Duration(0)
+	for i := range calls {
+		c := &calls[i]
+		covers = max(covers, min(now.Sub(c.At), time.Minute))
+		if now.Sub(c.At) <= time.Minute && (c.Verdict == limiter.VerdictSent || c.Verdict == limiter.VerdictDelayed) {
+			weights[key(c)] += c.Weight
+			total += c.Weight
+		}
+	}
+	p := a.box("Weight by "+by, faint)
+	if total == 0 {
+		p.centre("None in the last minute.")
+		return
+	}
+	p.note(muted.of("last " + countdown(covers.Round(time.Second))))
+	names := slices.SortedFunc(maps.Keys(weights), func(a, b string) int {
+		return cmp.Or(weights[b]-weights[a], cmp.Compare(a, b))
+	})
+	names = names[:min(len(names), p.h)]
+	width := min(widest(names, func(name string) string { return name }), p.w-16)
+	for y, name := range names {
+		row, share := p.row(y), shareOf(weights[name], total)
+		row.cutLeft(width).write(plain.of(name))
+		row.cutLeft(1)
+		row.meter(share, accent, 10, plain.of(compact(weights[name])), muted.of(fmt.Sprintf(" %4s", percent(share))))
+	}
+}

@@ -1,0 +1,143 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/headroom/headroom/internal/console"
+)
+
+// Dialog is a form, a pick list or a question. It takes the bottom of the screen and covers nothing.
+type Dialog struct {
+	Title   string
+	Tone    Tone
+	Text    string
+	Fields  []Input
+	Choices []console.Choice
+	Focus   int       // the field or choice that has the keys
+	Notes   []Message // each keeps its rows even when empty, so that the dialog keeps its size
+}
+
+// Input is a line of text that is being typed, or a switch between Options.
+type Input struct {
+	Label      string
+	Value      string
+	Cursor     int    // in runes
+	Completion string // what Tab would add
+	Options    []string
+	Hint       string
+	Wrong      bool
+}
+
+func noteRows(width int) int {
+	if width < 130 {
+		return 2
+	}
+	return 1
+}
+
+func (d *Dialog) textLines(width int) (lines []string) {
+	const most = 8
+	for paragraph := range strings.Lines(d.Text) {
+		lines = append(lines, wrap(paragraph, width, most)...)
+	}
+	if len(lines) > most {
+		return append(lines[:most-1], "… and more")
+	}
+	return lines
+}
+
+func (d *Dialog) height(width int) int {
+	return 2 + len(d.textLines(width-4)) + len(d.Fields) + min(len(d.Choices), 12) + len(d.Notes)*noteRows(width-4)
+}
+
+func (d *Dialog) draw(a area) {
+	edge := tones[d.Tone].ink
+	if d.Tone == Neutral {
+		edge = accent
+	}
+	p := a.box(d.Title, edge)
+	a = p.area
+	lines := len(d.Fields) + len(d.Choices)
+	notes := a.cutBottom(min(len(d.Notes)*noteRows(a.w), a.h-1))
+	for _, note := range d.Notes {
+		note.draw(notes.cutTop(noteRows(a.w)))
+	}
+	for _, line := range d.textLines(a.w) {
+		if a.h > min(lines, 1) {
+			a.cutTop(1).write(plain.of(line))
+		}
+	}
+	labels := max(widest(d.Fields, func(in Input) string { return in.Label }), widest(d.Choices, func(c console.Choice) string { return c.Name }))
+	first := clamp(d.Focus-a.h/2, 0, lines-a.h)
+	for i := first; i < lines; i++ {
+		whole := a.row(i - first)
+		row, labelInk := whole, muted
+		if pointer := row.cutLeft(2); i == d.Focus {
+			pointer.write(accent.of("▶"))
+			labelInk = accent | bold
+		}
+		label := row.cutLeft(min(labels+2, max(row.w*3/5, 7)))
+		if i >= len(d.Fields) {
+			choice := d.Choices[i-len(d.Fields)]
+			label.write((accent | labelInk&bold).of(choice.Name))
+			row.write(plain.of(choice.Summary))
+		} else {
+			label.write(labelInk.of(d.Fields[i].Label))
+			d.Fields[i].draw(row, i == d.Focus)
+		}
+		if i == d.Focus {
+			whole.mark(selected)
+		}
+	}
+}
+
+func (in *Input) draw(a area, focused bool) {
+	start, valueInk := a.x, plain
+	if in.Wrong {
+		valueInk = bad
+	}
+	switch {
+	case len(in.Options) > 0:
+		for _, option := range in.Options {
+			if option == in.Value {
+				a = a.write((good | bold).of("● " + option + "  "))
+			} else if a.w > 20 {
+				a = a.write(muted.of("○ " + option + "  "))
+			}
+		}
+	case focused:
+		runes := []rune(in.Value + in.Completion + " ")
+		typed := len([]rune(in.Value))
+		at := clamp(in.Cursor, 0, typed)
+		from := max(at-a.w, 0)
+		for from < at && textWidth(string(runes[from:at+1])) >= a.w {
+			from++
+		}
+		after := max(at+1, typed)
+		a = a.write(valueInk.of(string(runes[from:at])), reverse.of(string(runes[at])),
+			valueInk.of(string(runes[at+1:after])), muted.of(string(runes[after:])))
+	default:
+		a = a.write(valueInk.of(in.Value))
+	}
+	a.cutLeft(max(22-(a.x-start), 2))
+	a.writeWhole(span{}, []span{muted.of(in.Hint)})
+}
+
+// DescribeWhatIf says what an edit would have done to the recent calls.
+func DescribeWhatIf(w console.WhatIf) Message {
+	if w.After.Calls == 0 {
+		return Message{Neutral, "What if: there are no recent calls to replay."}
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "Over the last %s this would have refused %d of %s (now %d) and delayed %d (now %d)",
+		countdown(w.Span.Round(time.Second)), w.After.Refused, plural(w.After.Calls, "call"), w.Now.Refused, w.After.Delayed, w.Now.Delayed)
+	if w.After.Delayed > 0 {
+		text.WriteString(", by up to " + elapsed(w.After.LongestWait))
+	}
+	if w.After.Refused > w.Now.Refused || w.After.Refused == w.Now.Refused && w.After.Delayed > w.Now.Delayed {
+		return Message{Caution, text.String() + "."}
+	}
+	return Message{Success, text.String() + "."}
+}

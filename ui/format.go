@@ -1,0 +1,96 @@
+package ui
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+)
+
+// countdown prints a time in at most six columns, and never as less than it is while it is short.
+func countdown(d time.Duration) string {
+	const tenth = 100 * time.Millisecond
+	if d = max(d, 0); d <= 10*time.Second-tenth {
+		return decimal((d + tenth - 1).Truncate(tenth).Seconds()) + "s"
+	}
+	switch s := int(math.Ceil(d.Seconds())); {
+	case s <= 60:
+		return fmt.Sprintf("%ds", s)
+	case s < 3600:
+		return fmt.Sprintf("%dm%02ds", s/60, s%60)
+	case s < 48*3600:
+		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
+	default:
+		return fmt.Sprintf("%dd%dh", s/86400, s/3600%24)
+	}
+}
+
+// elapsed prints a wait or a latency.
+func elapsed(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	}
+	return countdown(d)
+}
+
+// clockTime prints t in UTC, with its date unless that is the date of now.
+func clockTime(t, now time.Time) string {
+	if t, now = t.UTC(), now.UTC(); t.YearDay() != now.YearDay() || t.Year() != now.Year() {
+		return t.Format("2 Jan 15:04:05 UTC")
+	}
+	return t.Format("15:04:05 UTC")
+}
+
+// decimal prints at most one decimal place, or two digits of a small number.
+func decimal(n float64) string {
+	switch {
+	case n >= 1e5:
+		return compact(uint64(n))
+	case n >= 0.001 && n < 0.095:
+		return strconv.FormatFloat(n, 'g', 2, 64)
+	}
+	return strconv.FormatFloat(math.Round(n*10)/10, 'f', -1, 64)
+}
+
+// compact prints a count in at most five columns.
+func compact[N int | uint64](n N) string {
+	switch f := float64(n); {
+	case f < 1e5:
+		return strconv.Itoa(int(n))
+	case f < 1e7:
+		return strconv.Itoa(int(f/1e3)) + "k"
+	case f < 1e10:
+		return strconv.Itoa(int(f/1e6)) + "M"
+	default:
+		return strconv.Itoa(int(f/1e9)) + "G"
+	}
+}
+
+func percent(share float64) string { return strconv.Itoa(int(share*100+1e-9)) + "%" }
+
+func shareOf[N int | uint64 | float64](part, whole N) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return float64(part) / float64(whole)
+}
+
+func plural[N int | uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return compact(n) + " " + noun + "s"
+}
+
+// tally is a count that stands out only when it is not zero.
+func tally[N int | uint64](n N, i ink) span {
+	if n == 0 {
+		return muted.of("0")
+	}
+	return i.of(compact(n))
+}
+
+// labelled is a value after its name.
+func labelled(label string, value ...span) []span {
+	return append([]span{muted.of(label + " ")}, value...)
+}

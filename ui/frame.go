@@ -1,0 +1,110 @@
+// Package ui draws Headroom's console. It is pure: the same Frame always gives the same text.
+package ui
+
+import (
+	"github.com/headroom/headroom/internal/console"
+	"github.com/headroom/headroom/limiter"
+)
+
+// View is what fills the middle of the screen.
+type View int
+
+// The views. All but Pools, which is the Overview's weight panel in full, have a tab.
+const (
+	Overview View = iota
+	Rules
+	Calls
+	P2P
+	Settings
+	Pools
+)
+
+var viewNames = [...]string{"Overview", "Rules", "Calls", "P2P", "Settings", "Pools"}
+
+func (v View) String() string { return viewNames[v] }
+
+// Frame is everything that is on the screen at one instant.
+type Frame struct {
+	Width, Height int
+	Theme         *Theme
+	View          View
+	Report        console.Report
+	Calls         []limiter.CallRecord // oldest first
+	Cursor        int                  // the selected one of the view's rows
+	Filter        string
+	Frozen        bool
+	ReadOnly      bool
+	Lost          string // why Report is out of date, if it is
+	Message       Message
+	Hints         []Hint // for the footer, the most useful first; the last two always stay
+	Help          *Help  // in place of the view
+	Dialog        *Dialog
+	Prompt        *Input // in place of the footer
+}
+
+// Tone says how a Message is meant.
+type Tone int
+
+// The tones.
+const (
+	Neutral Tone = iota
+	Success
+	Caution
+	Failure
+)
+
+// Message is a sentence for the operator.
+type Message struct {
+	Tone Tone
+	Text string
+}
+
+// Hint is a key and what it does.
+type Hint struct{ Key, Does string }
+
+// Render draws the frame in exactly Height lines of at most Width columns.
+func Render(f Frame) string {
+	screen := newCanvas(f.Width, f.Height)
+	body := screen
+	f.drawHeader(body.cutTop(1))
+	f.drawFooter(body.cutBottom(1))
+	if f.Dialog != nil {
+		f.Dialog.draw(body.cutBottom(f.Dialog.height(body.w)))
+	}
+	f.drawStatus(&body)
+	if f.Dialog == nil {
+		f.drawDock(&body)
+	}
+	switch {
+	case f.Help != nil:
+		f.Help.draw(body)
+	case f.Report.Engine.At.IsZero():
+		body.centre("Waiting for the first report…")
+	case f.View == Overview:
+		f.drawOverview(body)
+	case f.View == Rules:
+		f.drawRulesView(body)
+	case f.View == Calls:
+		f.drawCallsView(body)
+	case f.View == P2P:
+		f.drawP2P(body)
+	case f.View == Settings:
+		f.drawSettings(body)
+	case f.View == Pools:
+		f.drawPoolsView(body)
+	}
+	return screen.render(f.Theme)
+}
+
+// listBox draws the panel of the view's rows, and says so if the filter has left none.
+func (f *Frame) listBox(a area, title string, rows int, whenEmpty string) panel {
+	if f.Filter != "" {
+		title, whenEmpty = title+" /"+f.Filter, "Nothing matches the filter. Esc clears it."
+	}
+	p := a.box(title, faint)
+	if rows == 0 {
+		p.centre(whenEmpty)
+		p.h = 0
+	}
+	return p
+}

@@ -1,0 +1,107 @@
+package ui
+
+import (
+	"github.com/headroom/headroom/limiter"
+)
+
+// drawOverview gives room first to the shared gates, then to the rules, the calls and the charts.
+func (f *Frame) drawOverview(a area) {
+	e := &f.Report.Engine
+	rules := RuleRows(&f.Report, f.Filter)
+	rulesHeight := max(len(rules), 1) + 3
+	switch {
+	case a.w >= 72 && a.h >= 9:
+		rows := clamp(len(e.Pools), 3, clamp(a.h/6, 3, 8))
+		side := clamp(a.w/5, 21, 36)
+		gates := a.cutTop(rows + 2)
+		f.drawBucket(gates.cutLeft(side))
+		f.drawBreaker(gates.cutRight(side))
+		f.drawWeight(gates)
+	default:
+		f.drawGatesBriefly(a.cutTop(3))
+	}
+	if charts := min(a.h-min(rulesHeight, 10)-7, a.h*2/5, 22); charts >= 8 && a.w >= 72 {
+		row := a.cutTop(charts)
+		f.drawWeightChart(row.cutLeft(row.w / 2))
+		f.drawTrafficChart(row)
+	}
+	if a.w >= 170 && a.h >= 6 {
+		f.drawRecentCalls(a.cutRight(a.w / 2))
+		if rest := a.h - rulesHeight; rest >= 6 {
+			f.drawOverviewSpenders(a.cutBottom(rest))
+		}
+	} else if calls := max(a.h-rulesHeight, min(a.h/3, 8)); calls >= 3 {
+		row := a.cutBottom(calls)
+		if e.Cluster != nil && row.w >= 110 {
+			f.drawMembers(row.cutRight(40))
+		}
+		f.drawRecentCalls(row)
+	}
+	f.drawRules(a, rules)
+}
+
+func (f *Frame) drawOverviewSpenders(a area) {
+	if f.Report.Engine.Cluster != nil {
+		f.drawMembers(a.cutLeft(a.w / 2))
+		drawSpenders(a, "client", f.Calls, f.Report.Engine.At, clientOf)
+		return
+	}
+	drawSpenders(a.cutLeft(a.w*2/5), "client", f.Calls, f.Report.Engine.At, clientOf)
+	drawSpenders(a, "route", f.Calls, f.Report.Engine.At, routeOf)
+}
+
+// drawGatesBriefly gives each shared gate one line, on a screen too small for their panels.
+func (f *Frame) drawGatesBriefly(a area) {
+	e := &f.Report.Engine
+	if a.w > 30 {
+		a = a.padded()
+	}
+	line := func(label string) area {
+		row := a.cutTop(1)
+		row.cutLeft(8).write(muted.of(label))
+		return row
+	}
+	for _, p := range mainPools(e.Pools, 1) {
+		row, share := line("weight"), shareOf(p.Used, p.Limit)
+		row.cutRight(6).writeRight(plain.of(percent(share)))
+		drawPoolGauge(row, p, e.Settings.BackoffThreshold)
+	}
+	line("breaker").write(breakerLook(e.Breaker.State))
+	drawTokens(line("bucket"), e.Bucket)
+}
+
+func drawTokens(a area, b limiter.BucketStatus) {
+	if b.Rate == 0 {
+		a.write(muted.of("off"))
+		return
+	}
+	left, capacity := shareOf(b.Tokens, b.Capacity), "/"+decimal(b.Capacity)
+	a.meter(left, levelInk(left), 2*len(capacity)+1, bold.f("%.1f", max(b.Tokens, 0)), muted.of(capacity))
+}
+
+func (f *Frame) drawBucket(a area) {
+	e := &f.Report.Engine
+	p := a.box("Bucket", faint)
+	if e.Bucket.Rate > 0 {
+		p.note(muted.of(decimal(e.Bucket.Rate) + "/s"))
+	}
+	drawTokens(p.row(0), e.Bucket)
+	drawCount(p.row(1), "in flight", e.InFlight, e.Settings.MaxConcurrent, accent)
+	drawCount(p.row(2), "queue", e.Queued, e.Settings.QueueSize(), warn)
+	if p.h > 3 {
+		p.row(3).write(muted.of("urgent")).writeRight(tally(e.Urgent, warn), muted.of(" waiting"))
+	} else if e.Urgent > 0 {
+		p.footnotes([]span{warn.f("%d urgent", e.Urgent)})
+	}
+}
+
+// drawCount draws a label, a gauge if there is room, and "n/most".
+func drawCount(a area, label string, n, most int, i ink) {
+	a.cutLeft(10).write(muted.of(label))
+	limit := "/" + compact(most)
+	if figure := 2*len(limit) - 1; a.w >= figure+4 {
+		a.meter(shareOf(n, most), i, figure, plain.of(compact(n)), muted.of(limit))
+	} else {
+		a.writeRight(plain.of(compact(n)), muted.of(limit))
+	}
+}

@@ -1,0 +1,202 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/headroom/headroom/internal/console"
+	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+type pool = limiter.PoolStatus
+
+// PoolRows returns the pools that match the filter.
+func PoolRows(r *console.Report, filter string) []limiter.PoolStatus {
+	return slices.DeleteFunc(slices.Clone(r.Engine.Pools), func(p pool) bool {
+		return !matches(filter, p.Name, p.Account, p.Host, string(p.Kind))
+	})
+}
+
+// mainPools picks the pools that matter most, weight before orders before the rest. Only a pool
+// that is half full jumps ahead, so that rows seldom change.
+func mainPools(pools []pool, most int) []pool {
+	rank := func(p pool) int {
+		switch {
+		case p.Kind == limiter.KindWeight && p.Account == "":
+			return 0
+		case p.Kind == limiter.KindOrders && p.Window < time.Hour:
+			return 1
+		}
+		return 2
+	}
+	urgency := func(p pool) int {
+		if p.Waiting > 0 || 2*p.Used >= p.Limit {
+			return rank(p) - 3
+		}
+		return rank(p)
+	}
+	pools = slices.Clone(pools)
+	slices.SortStableFunc(pools, func(a, b pool) int { return urgency(a) - urgency(b) })
+	pools = pools[:min(most, len(pools))]
+	slices.SortStableFunc(pools, func(a, b pool) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Limit, a.Limit), cmp.Compare(a.Name, b.Name))
+	})
+	return pools
+}
+
+func poolNoun(p pool) string {
+	if p.Kind == limiter.KindWeight {
+		return p.Name + " weight"
+	}
+	return p.Name
+}
+
+func poolWindow(p pool) string { return rule.Every(p.Window).String() }
+
+func usageInk(share, threshold float64) ink {
+	switch {
+	case share >= 0.95:
+		return bad
+	case share > threshold:
+		return warn
+	}
+	return good
+}
+
+// drawPoolGauge draws our use, then that of other programs, and marks where backoff begins.
+func drawPoolGauge(a area, p pool, threshold float64) {
+	share := shareOf(p.Used, p.Limit)
+	a.gauge(share, usageInk(share, threshold))
+	outside := min(columnsOf(shareOf(p.Outside, p.Limit), a.w), columnsOf(share, a.w))
+	a.part(columnsOf(share, a.w)-outside, 0, outside, 1).fill('□', other)
+	if p.Kind == limiter.KindWeight && threshold < 1 && a.w >= 5 {
+		a.set(columnsOf(threshold, a.w), 0, '┃', muted)
+	}
+}
+
+func poolColumns(pools []pool, threshold float64, full bool) []column[pool] {
+	used := func(p pool) string { return compact(p.Used) + "/" + compact(p.Limit) }
+	name := func(p pool) string {
+		if !full && p.Kind == limiter.KindWeight {
+			return p.Name
+		}
+		return p.Name + " " + poolWindow(p)
+	}
+	inFull := func(width int) int {
+		if full {
+			return width
+		}
+		return 0
+	}
+	names := widest(pools, name)
+	return []column[pool]{
+		{title: "POOL", width: min(names, 8), most: names, text: func(p pool) span { return plain.of(name(p)) }},
+		{title: "ACCOUNT", width: inFull(8), spare: 4, text: func(p pool) span { return muted.of(cmp.Or(p.Account, "this IP")) }},
+		{width: 8, most: 90, draw: func(a area, p pool) { drawPoolGauge(a, p, threshold) }},
+		{width: 4, right: true, text: func(p pool) span { return bold.of(percent(shareOf(p.Used, p.Limit))) }},
+		{title: "USED", width: 11, spare: 2, right: true, text: func(p pool) span { return muted.of(used(p)) }},
+		{title: "OUTSIDE", width: inFull(7), spare: 3, right: true, text: func(p pool) span { return tally(p.Outside, other) }},
+		{title: "KEPT", width: inFull(5), spare: 7, right: true, text: func(p pool) span { return tally(p.Kept, other) }},
+		{title: "FLYING", width: inFull(6), spare: 8, right: true, text: func(p pool) span { return tally(p.InFlight, plain) }},
+		{title: "WAIT", width: inFull(4), spare: 6, right: true, text: func(p pool) span { return tally(p.Waiting, warn) }},
+		{title: "RESET", width: max(5, widest(pools, func(p pool) string { return countdown(p.Window - time.Second) })),
+			spare: 1, right: true, text: func(p pool) span { return plain.of(countdown(p.ResetIn)) }},
+	}
+}
+
+// drawWeight is the Overview's panel of pools.
+func (f *Frame) drawWeight(a area) {
+	e := &f.Report.Engine
+	edge, facts := faint, pool{}
+	for _, p := range e.Pools {
+		if p.Kind == limiter.KindWeight {
+			facts.Outside, facts.Backoff = facts.Outside+p.Outside, max(facts.Backoff, p.Backoff)
+		}
+	}
+	var backoff, outside []span
+	if facts.Backoff > 0 {
+		edge, backoff = warn, labelled("backoff", warn.of(countdown(facts.Backoff)))
+	}
+	if facts.Outside > 0 {
+		outside = []span{other.of("□ "), muted.of("outside "), other.of(compact(facts.Outside))}
+	}
+	p := a.box("Weight", edge)
+	p.footnotes(backoff, outside, clockSkew(e.Clock), labelled("┃ slows at", muted.of(percent(e.Settings.BackoffThreshold))))
+	pools := mainPools(e.Pools, p.h)
+	if len(pools) == 0 {
+		p.centre("No weight has been spent yet.")
+		return
+	}
+	switch hidden := len(e.Pools) - len(pools); {
+	case e.Cluster != nil:
+		p.note(accent.of("z "), muted.of(plural(len(e.Cluster.Members), "member")))
+	case hidden > 0:
+		p.note(accent.of("z "), muted.f("%d more", hidden))
+	}
+	columns := poolColumns(pools, e.Settings.BackoffThreshold, false)
+	gap := fitColumns(columns, p.w)
+	for y, row := range pools {
+		drawRow(p.row(y), columns, gap, row)
+	}
+}
+
+func clockSkew(c limiter.ClockStatus) []span {
+	if c.SyncedAt.IsZero() && c.Offset == 0 {
+		return nil
+	}
+	sign, i := "+", muted
+	if c.Offset <= -time.Millisecond {
+		sign = "-"
+	}
+	if c.Offset.Abs() >= time.Second {
+		i = warn
+	}
+	return labelled("clock", i.of(sign+elapsed(c.Offset.Abs())))
+}
+
+func (f *Frame) drawPoolsView(a area) {
+	e := &f.Report.Engine
+	pools := PoolRows(&f.Report, f.Filter)
+	if c := e.Cluster; c != nil && a.h >= 10 {
+		f.drawMembers(a.cutBottom(min(len(c.Members)+2, a.h/2)))
+	}
+	if rest := a.h - len(e.Pools) - 3; rest >= 7 {
+		f.drawWeightChart(a.cutBottom(rest))
+	}
+	p := f.listBox(a, "Pools", len(pools), "No weight has been spent yet.")
+	if skew := clockSkew(e.Clock); skew != nil {
+		p.note(append(skew, muted.of(" ±"+elapsed(e.Clock.Uncertainty)))...)
+	}
+	if f.Cursor < len(pools) {
+		at := pools[f.Cursor]
+		p.footnotes(labelled("host", plain.of(at.Host)), labelled("backoff", plain.of(countdown(at.Backoff))),
+			labelled("outside pace", plain.of(decimal(at.OutsidePace)+"/s")))
+	}
+	drawTable(p, poolColumns(pools, e.Settings.BackoffThreshold, true), pools, f.Cursor)
+}
+
+// forecast says where a weight pool is heading at the pace of the last seconds.
+func forecast(p pool, history []console.Sample) (outlook string, runsOut bool) {
+	if p.Kind != limiter.KindWeight || p.Account != "" || p.Used >= p.Limit {
+		return "", false
+	}
+	history = history[max(len(history)-11, 0):]
+	spent, seconds := 0, 0
+	for i := 1; i < len(history); i++ {
+		if step := history[i].Used[p.Name] - history[i-1].Used[p.Name]; step >= 0 { // a fall is a new window
+			spent, seconds = spent+step, seconds+1
+		}
+	}
+	if seconds < 3 {
+		return "", false
+	}
+	pace := shareOf(spent, seconds)
+	if atEnd := float64(p.Used) + pace*p.ResetIn.Seconds(); atEnd <= float64(p.Limit) {
+		return fmt.Sprintf("at this pace the window ends at %s", percent(atEnd/float64(p.Limit))), false
+	}
+	left := time.Duration(float64(p.Limit-p.Used) / pace * float64(time.Second))
+	return fmt.Sprintf("at this pace %s runs out in %s", poolNoun(p), countdown(left)), true
+}
