@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	errAdNotFound = newError(http.StatusNotFound, -9000, "The ad does not exist.")
+	errAdNotFound = newError(http.StatusNotFound, http.StatusNotFound, "The ad does not exist.")
 	errAdPartial  = rejected(-9000, "The ad is incomplete.")
 	errAdResting  = rejected(83229, "The merchant is resting, so the ad is offline.")
 	errAdTraded   = rejected(-9000, "187049")

@@ -1,14 +1,200 @@
 package transport
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
 
-// p2pGuard is the hub's state for P2P ads. Its zero value is ready for use, and
-// like the rest of the hub it must not point at the engine.
-type p2pGuard struct{}
+	"github.com/shopspring/decimal"
 
-// beforeAdmit runs before each attempt of a P2P call. It may wait until the
-// context ends, and may set the ad in c.ticket. An error ends the call unsent.
-func (g *p2pGuard) beforeAdmit(wait context.Context, t *Transport, c *call) error { return nil }
+	"github.com/headroom/headroom/exchange/catalog"
+	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+const decimalText = `\d{1,20}(?:\.\d{1,20})?`
+
+var (
+	adNumber  = regexp.MustCompile(`^[\w-]{1,64}$`)
+	priceText = regexp.MustCompile(`^` + decimalText + `$`)
+	rangeText = regexp.MustCompile(`(?i)limited range\D{0,20}?(` + decimalText + `)\s*(?:~|-|to|,\s)\s*(` + decimalText + `)(?:$|[^\d,.]|[,.]\D|[,.]$)`)
+)
+
+// A scalar is the text of a JSON string or number. Bots and Binance write ad
+// numbers, prices and pages either way.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(text []byte) error {
+	if string(text) != "null" {
+		*s = scalar(strings.Trim(string(text), `"`))
+	}
+	return nil
+}
+
+// adNumber returns s, or "" if it is nothing like an ad's number.
+func (s scalar) adNumber() string {
+	if !adNumber.MatchString(string(s)) {
+		return ""
+	}
+	return string(s)
+}
+
+// A shownAd is what a request or a reply says of an ad.
+type shownAd struct {
+	No     scalar `json:"advNo"`
+	Price  scalar `json:"price"`
+	Status scalar `json:"advStatus"`
+}
+
+func (ad shownAd) teach(r *adRecord) {
+	if priceText.MatchString(string(ad.Price)) {
+		r.price = string(ad.Price)
+	}
+	if ad.Status != "" {
+		r.setOnline(ad.Status == "1")
+	}
+}
+
+// An adRequest is the part of a P2P request that the guards need.
+type adRequest struct {
+	shownAd
+	OtherNo scalar   `json:"adsNo"`
+	Numbers []scalar `json:"advNos"`
+	Page    scalar   `json:"page"`
+}
+
+func readAdRequest(c *call) adRequest {
+	var r adRequest
+	_ = json.Unmarshal(c.body, &r) // Binance is the judge of a bad body; here it names no ad
+	return r
+}
+
+// ad returns the one ad that the request is about, or "" for none or several.
+func (r adRequest) ad(params catalog.Params) string {
+	candidates := []scalar{scalar(params.Get("advNo")), scalar(params.Get("adsNo")), r.No, r.OtherNo}
+	if len(r.Numbers) == 1 {
+		candidates = append(candidates, r.Numbers[0])
+	}
+	for _, candidate := range candidates {
+		if no := candidate.adNumber(); no != "" {
+			return no
+		}
+	}
+	return ""
+}
+
+func (r adRequest) firstPage() bool {
+	page, _ := strconv.Atoi(string(r.Page))
+	return page <= 1
+}
+
+// beforeAdmit runs before each attempt of a P2P call. An error ends the call unsent.
+func (g *p2pGuard) beforeAdmit(wait context.Context, t *Transport, c *call) error {
+	var refusal *limiter.Refusal
+	// The route decides, since a raw call counts under another function.
+	switch functions[c.price.Function] {
+	case rule.SearchAds:
+		refusal = g.search.wait(wait, t.engine)
+	case rule.ListAds:
+		c.ticket.AdCall = true
+	case rule.GetAd, rule.UpdateAd, rule.SetAdStatus:
+		c.ticket.AdCall, c.ticket.Ad = true, readAdRequest(c).ad(c.params)
+		refusal = t.Ads().refusal(c.ticket.Ad)
+	}
+	if refusal == nil {
+		return nil
+	}
+	c.client.Refuse(c.ticket, refusal.Gate)
+	return refusal
+}
 
 // afterReply runs on each reply to a P2P call, before the engine hears of it.
-func (g *p2pGuard) afterReply(t *Transport, c *call, a *answer) {}
+func (g *p2pGuard) afterReply(t *Transport, c *call, a *answer) {
+	function := functions[c.price.Function]
+	succeeded := a.reply.Status == http.StatusOK && a.reply.Code == 0
+	switch {
+	case succeeded && function == rule.SearchAds:
+		switch rows, ok := dataOf[[]struct{}](a.body); {
+		case len(rows) > 0:
+			g.search.rows()
+		case ok && readAdRequest(c).firstPage():
+			g.search.empty(a.sent, t.engine.Settings().EmptyThreshold)
+		}
+	case succeeded && function == rule.ListAds:
+		rows, _ := dataOf[[]shownAd](a.body)
+		t.Ads().listed(rows)
+	case succeeded:
+		t.Ads().learnFromSuccess(c, a.body)
+	case c.ticket.Ad != "":
+		t.Ads().learnFromError(c.ticket.Ad, a.reply)
+	}
+}
+
+// dataOf returns the data in a reply, and false if there is none of that type.
+func dataOf[T any](body []byte) (data T, ok bool) {
+	var reply struct{ Data *T }
+	if json.Unmarshal(body, &reply) != nil || reply.Data == nil {
+		return data, false
+	}
+	return *reply.Data, true
+}
+
+// learnFromSuccess takes only what the reply confirms, so that a malformed one changes no ad.
+func (a Ads) learnFromSuccess(c *call, body []byte) {
+	no := c.ticket.Ad
+	switch functions[c.price.Function] {
+	case rule.GetAd:
+		if ad, _ := dataOf[shownAd](body); no != "" && string(ad.No) == no {
+			a.found(no, ad.teach)
+		}
+	case rule.UpdateAd:
+		if done, _ := dataOf[bool](body); done && no != "" {
+			a.found(no, func(r *adRecord) {
+				if r.refused {
+					r.setOnline(true)
+				}
+				readAdRequest(c).teach(r)
+			})
+		}
+	case rule.SetAdStatus:
+		if result, _ := dataOf[struct{ Status bool }](body); result.Status {
+			request := readAdRequest(c)
+			for _, number := range request.Numbers {
+				if no := number.adNumber(); no != "" {
+					a.found(no, request.teach)
+				}
+			}
+		}
+	}
+}
+
+// learnFromError reads the errors that speak of the ad. Others, such as a 429
+// or a bad signature, neither add to a run of 404s nor end it.
+func (a Ads) learnFromError(no string, reply catalog.Reply) {
+	allowed, limited := ParsePriceRange(reply.Message)
+	switch category := reply.Category(); {
+	case reply.Status == http.StatusNotFound:
+		a.missed(no)
+	case category == catalog.AdOffline:
+		a.found(no, func(r *adRecord) { r.offline, r.refused = true, true })
+	case category == catalog.RetryWithVolumeSync, category == catalog.SpecialHandler:
+		a.found(no, func(*adRecord) {})
+	case limited:
+		a.found(no, func(r *adRecord) { r.allowed, r.allowedAt = allowed, time.Now() })
+	}
+}
+
+// ParsePriceRange reads the range in a message such as "Fixed price must fall
+// within the limited range of: 122.48~132.27".
+func ParsePriceRange(message string) (PriceRange, bool) {
+	match := rangeText.FindStringSubmatch(message)
+	if match == nil {
+		return PriceRange{}, false
+	}
+	r := PriceRange{decimal.RequireFromString(match[1]), decimal.RequireFromString(match[2])}
+	return r, r.Low.IsPositive() && r.Low.LessThanOrEqual(r.High)
+}

@@ -1,0 +1,277 @@
+package transport
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/shopspring/decimal"
+
+	"github.com/headroom/headroom/limiter"
+)
+
+// The gates that P2P calls meet in front of the engine.
+const (
+	GateSoftLimit  limiter.Gate = "soft limit"
+	GateMissingAd  limiter.Gate = "missing ad"
+	GateInactiveAd limiter.Gate = "inactive ad"
+)
+
+const (
+	// inactiveAfter is how long an ad must give nothing but 404s to be given up.
+	inactiveAfter = 3600 * time.Second
+	// maxAds bounds the ads that are remembered, and apart from them the inactive ones.
+	maxAds = 10_000
+)
+
+// AdState is what the latest replies said of an ad.
+type AdState string
+
+// The states of an ad.
+const (
+	AdOnline   AdState = "online"
+	AdPaused   AdState = "paused"   // offline or closed, or its merchant is resting
+	AdMissing  AdState = "missing"  // Binance answers 404
+	AdInactive AdState = "inactive" // missing for an hour; not asked for until it is revived
+)
+
+// AdStatus is one of the account's own ads.
+type AdStatus struct {
+	No    string
+	State AdState
+	Price string // a decimal; empty if not known
+}
+
+// P2PStatus is the state of the ads and their guards. Their buckets are in the engine's snapshot.
+type P2PStatus struct {
+	Ads           []AdStatus    // by number
+	EmptyRun      int           // empty search replies in a row
+	SearchBackoff time.Duration // left
+	MissingCached int
+	MissingHits   uint64
+	RangesCached  int
+	RangeHits     uint64
+}
+
+// PriceRange is the prices that Binance allows an ad, both ends included.
+type PriceRange struct{ Low, High decimal.Decimal }
+
+type adRecord struct {
+	price        string
+	offline      bool
+	refused      bool      // a write was refused because the ad was offline, and it has not been online since
+	missingSince time.Time // the first of an unbroken run of 404s; zero without one
+	allowed      PriceRange
+	allowedAt    time.Time
+}
+
+func (r *adRecord) setOnline(online bool) { r.offline, r.refused = !online, r.refused && !online }
+
+func (r *adRecord) state() AdState {
+	switch {
+	case !r.missingSince.IsZero():
+		return AdMissing
+	case r.offline:
+		return AdPaused
+	}
+	return AdOnline
+}
+
+// p2pGuard is the hub's state for P2P ads. Its zero value is ready for use, and
+// like the rest of the hub it must not point at the engine.
+type p2pGuard struct {
+	search softLimit
+
+	mu      sync.Mutex
+	records *simplelru.LRU[string, *adRecord]
+	// notFound has the time of each ad's last 404, oldest first. Ages are compared
+	// on use, so that an edit of the TTL applies to what is already cached.
+	notFound               *simplelru.LRU[string, time.Time]
+	inactive               map[string]bool
+	missingHits, rangeHits uint64
+}
+
+// Ads is what the transports of one engine have learnt from P2P replies,
+// whether those went to package p2p or to a bot behind the proxy. It is safe
+// for concurrent use.
+type Ads struct {
+	*p2pGuard
+	engine *limiter.Engine
+}
+
+// AdsOf returns the engine's ads.
+func AdsOf(engine *limiter.Engine) Ads { return Ads{&HubOf(engine).p2p, engine} }
+
+// Ads returns the ads of the transport's engine.
+func (t *Transport) Ads() Ads { return Ads{&t.hub.p2p, t.engine} }
+
+// lock takes the lock, fits the 404 cache to the settings in force and returns them.
+func (a Ads) lock() limiter.Settings {
+	settings := a.engine.Settings()
+	a.mu.Lock()
+	if a.inactive == nil {
+		a.inactive = map[string]bool{}
+		// NewLRU fails only for a size below 1.
+		a.records, _ = simplelru.NewLRU[string, *adRecord](maxAds, nil)
+		a.notFound, _ = simplelru.NewLRU[string, time.Time](1, nil)
+	}
+	a.notFound.Resize(settings.MissingAdMax)
+	return settings
+}
+
+func (a Ads) record(no string) *adRecord {
+	r, known := a.records.Get(no)
+	if !known {
+		r = &adRecord{}
+		a.records.Add(no, r)
+	}
+	return r
+}
+
+// refusal returns why the ad must not be asked for, or nil.
+func (a Ads) refusal(no string) *limiter.Refusal {
+	settings := a.lock()
+	defer a.mu.Unlock()
+	if a.inactive[no] {
+		return &limiter.Refusal{
+			Gate:   GateInactiveAd,
+			Reason: fmt.Sprintf("ad %s is inactive after an hour of 404s; revive it to ask for it again", no),
+		}
+	}
+	at, cached := a.notFound.Peek(no)
+	left := settings.MissingAdTTL - time.Since(at)
+	if !cached || left <= 0 {
+		return nil
+	}
+	a.missingHits++
+	return &limiter.Refusal{
+		Gate: GateMissingAd, RetryAfter: left,
+		Reason: fmt.Sprintf("ad %s was not found; it is not asked for again for %s", no, wholeSeconds(left)),
+	}
+}
+
+// missed notes a 404.
+func (a Ads) missed(no string) {
+	a.lock()
+	defer a.mu.Unlock()
+	now, r := time.Now(), a.record(no)
+	if r.missingSince.IsZero() {
+		r.missingSince = now
+	}
+	if now.Sub(r.missingSince) >= inactiveAfter && len(a.inactive) < maxAds {
+		a.inactive[no] = true
+		a.notFound.Remove(no)
+		return
+	}
+	a.notFound.Add(no, now)
+}
+
+// found notes a reply for the ad that is no 404, and lets learn fill in the rest.
+func (a Ads) found(no string, learn func(*adRecord)) {
+	a.lock()
+	defer a.mu.Unlock()
+	r := a.record(no)
+	r.missingSince = time.Time{}
+	a.notFound.Remove(no)
+	learn(r)
+}
+
+// listed notes the rows of a list. They end no run of 404s, since a list may
+// go on showing an ad that is gone.
+func (a Ads) listed(rows []shownAd) {
+	a.lock()
+	defer a.mu.Unlock()
+	for _, row := range rows {
+		if no := row.No.adNumber(); no != "" {
+			row.teach(a.record(no))
+		}
+	}
+}
+
+// Paused tells whether Binance refused a change because the ad was offline,
+// and has not shown it online since.
+func (a Ads) Paused(no string) bool {
+	a.lock()
+	defer a.mu.Unlock()
+	r, known := a.records.Peek(no)
+	return known && r.refused
+}
+
+// PriceRange returns the range that Binance last named for the ad, unless that
+// is older than ENGINE_BINANCE_RANGE_TTL_SEC.
+func (a Ads) PriceRange(no string) (PriceRange, bool) {
+	settings := a.lock()
+	defer a.mu.Unlock()
+	r, known := a.records.Peek(no)
+	if !known || time.Since(r.allowedAt) >= settings.PriceRangeTTL {
+		return PriceRange{}, false
+	}
+	a.rangeHits++
+	return r.allowed, true
+}
+
+// Revive lets an inactive or missing ad be asked for again, with a new hour to
+// show itself. It reports whether the ad was either.
+func (a Ads) Revive(no string) bool {
+	a.lock()
+	defer a.mu.Unlock()
+	r, known := a.records.Peek(no)
+	if !a.inactive[no] && (!known || r.missingSince.IsZero()) {
+		return false
+	}
+	delete(a.inactive, no)
+	a.notFound.Remove(no)
+	a.records.Remove(no)
+	return true
+}
+
+// Inactive returns the numbers of the inactive ads in order, to be kept over a restart.
+func (a Ads) Inactive() []string {
+	a.lock()
+	defer a.mu.Unlock()
+	return slices.Sorted(maps.Keys(a.inactive))
+}
+
+// SetInactive replaces the inactive ads, leaving out what is no ad number.
+func (a Ads) SetInactive(numbers []string) {
+	a.lock()
+	defer a.mu.Unlock()
+	clear(a.inactive)
+	for _, no := range numbers {
+		if adNumber.MatchString(no) && len(a.inactive) < maxAds {
+			a.inactive[no] = true
+		}
+	}
+}
+
+// Status returns a copy of the state.
+func (a Ads) Status() P2PStatus {
+	settings, now := a.lock(), time.Now()
+	s := P2PStatus{MissingHits: a.missingHits, RangeHits: a.rangeHits}
+	for _, at := range a.notFound.Values() {
+		if now.Sub(at) < settings.MissingAdTTL {
+			s.MissingCached++
+		}
+	}
+	for _, no := range a.records.Keys() {
+		r, _ := a.records.Peek(no)
+		if now.Sub(r.allowedAt) < settings.PriceRangeTTL {
+			s.RangesCached++
+		}
+		if !a.inactive[no] {
+			s.Ads = append(s.Ads, AdStatus{No: no, State: r.state(), Price: r.price})
+		}
+	}
+	for no := range a.inactive {
+		s.Ads = append(s.Ads, AdStatus{No: no, State: AdInactive})
+	}
+	a.mu.Unlock()
+
+	slices.SortFunc(s.Ads, func(a, b AdStatus) int { return cmp.Compare(a.No, b.No) })
+	s.EmptyRun, s.SearchBackoff = a.search.status(settings.EmptyThreshold)
+	return s
+}
