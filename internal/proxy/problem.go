@@ -1,0 +1,89 @@
+package proxy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/headroom/headroom/exchange/transport"
+	"github.com/headroom/headroom/limiter"
+)
+
+// The headers that mark a reply as the proxy's own.
+const (
+	refusedHeader = "X-Headroom-Refused" // the gate or guard; nothing was sent
+	outcomeHeader = "X-Headroom-Outcome" // of a request that Binance did not answer
+)
+
+// Binance's codes, so that a bot's library raises the error that it would for Binance.
+const (
+	codeDisconnected    = -1001
+	codeTooManyRequests = -1003
+	codeStatusUnknown   = -1007
+	codeUnsupported     = -1020
+)
+
+// problem is an error reply that the proxy makes itself.
+type problem struct {
+	status     int
+	gate       string
+	outcome    string
+	retryAfter time.Duration
+	Code       int    `json:"code"`
+	Message    string `json:"msg"`
+}
+
+// refuse returns a guard's refusal, which waiting will not cure.
+func refuse(status int, guard, format string, args ...any) *problem {
+	return &problem{status: status, gate: guard, Code: codeUnsupported, Message: "headroom: " + fmt.Sprintf(format, args...)}
+}
+
+func tooLarge() *problem {
+	return refuse(http.StatusRequestEntityTooLarge, "body", "the request's body is over 1 MiB")
+}
+
+func tooSlow() *problem {
+	return refuse(http.StatusRequestTimeout, "slow", "the request did not arrive whole within %v", readTimeout)
+}
+
+// problemOf explains a request that has no reply from Binance.
+func problemOf(err error) *problem {
+	if refusal, refused := errors.AsType[*limiter.Refusal](err); refused {
+		return &problem{
+			status: http.StatusTooManyRequests, gate: string(refusal.Gate), retryAfter: max(refusal.RetryAfter, time.Second),
+			Code: codeTooManyRequests, Message: refusal.Error(),
+		}
+	}
+	p := &problem{status: http.StatusBadGateway, outcome: "unknown", Code: codeStatusUnknown, Message: "headroom: " + err.Error()}
+	if errors.Is(err, transport.ErrNotSent) {
+		p.outcome, p.Code = "not-sent", codeDisconnected
+	}
+	if cause, ok := errors.AsType[net.Error](err); ok && cause.Timeout() {
+		p.status = http.StatusGatewayTimeout
+	}
+	return p
+}
+
+func (p *problem) body() []byte {
+	body, _ := json.Marshal(p) // a number and a string always encode
+	return body
+}
+
+func (p *problem) write(w http.ResponseWriter) {
+	header := w.Header()
+	header.Set("Content-Type", "application/json")
+	if p.gate != "" {
+		header.Set(refusedHeader, p.gate)
+	} else {
+		header.Set(outcomeHeader, p.outcome)
+	}
+	if p.retryAfter > 0 { // rounded up, so that a bot that obeys it is never early
+		header.Set("Retry-After", strconv.FormatInt(int64((p.retryAfter+time.Second-1)/time.Second), 10))
+	}
+	w.WriteHeader(p.status)
+	_, _ = w.Write(p.body())
+}

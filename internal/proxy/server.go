@@ -1,0 +1,161 @@
+// Package proxy lets bots in any language share one engine: they change their base URL, and their
+// requests go through package transport with no byte changed and no retry.
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/headroom/headroom/exchange/catalog"
+	"github.com/headroom/headroom/exchange/transport"
+	"github.com/headroom/headroom/internal/console"
+	"github.com/headroom/headroom/limiter"
+)
+
+// DefaultAddress is where bots look for the proxy unless they are told otherwise.
+const DefaultAddress = "127.0.0.1:8787"
+
+const (
+	maxBodyBytes   = 1 << 20
+	maxHeaderBytes = 64 << 10
+	// readTimeout is how long a bot may take to send a request once it has begun.
+	readTimeout = 5 * time.Second
+	// idleTimeout is longer than bots keep a connection, so that it is the bot that closes one: an
+	// order sent just as the proxy closed it would have an unknown outcome.
+	idleTimeout = time.Hour
+)
+
+// Options configure a Server. Engine and Upstreams are required.
+type Options struct {
+	Address string   // HOST:PORT; "" is DefaultAddress, and a port alone is on loopback unless Allow is set
+	Allow   []string // networks and addresses that may call, besides loopback
+	Engine  *limiter.Engine
+	// Upstreams has each family's base URL. A family that has none is refused.
+	Upstreams map[catalog.Family]string
+	// Next sends the admitted requests, as in [transport.Options]; nil is the network.
+	Next  http.RoundTripper
+	Local http.Handler // serves /metrics and /healthz, behind the same guards; may be nil
+	Log   *slog.Logger // nil logs nothing
+}
+
+// Server is the listener for bots.
+type Server struct {
+	options   Options
+	upstreams map[catalog.Family]*url.URL
+	guard     guard
+	clients   clients
+	sharing   sharing
+	requests  atomic.Uint64
+
+	address string
+	http    *http.Server
+	done    chan struct{} // closed when it no longer accepts
+}
+
+// Listen opens the address and serves bots in the background until Shutdown.
+func Listen(options Options) (*Server, error) {
+	address, err := listenAddress(options)
+	if err != nil {
+		return nil, err
+	}
+	s, err := newServer(options)
+	if err != nil {
+		return nil, err
+	}
+	s.guard.hostname, _, _ = net.SplitHostPort(strings.ToLower(options.Address))
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	s.start(listener)
+	return s, nil
+}
+
+func listenAddress(options Options) (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", cmp.Or(strings.TrimSpace(options.Address), DefaultAddress))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("--listen: %w; write HOST:PORT, such as %s", err, DefaultAddress)
+	case len(options.Allow) > 0:
+	case address.IP == nil:
+		address.IP = net.IPv4(127, 0, 0, 1)
+	case !address.IP.IsLoopback():
+		return nil, fmt.Errorf("--listen %s is open to other machines; say which may call, such as --allow 192.168.1.0/24", address)
+	}
+	return address, nil
+}
+
+func newServer(options Options) (*Server, error) {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	s := &Server{options: options, upstreams: map[catalog.Family]*url.URL{}, done: make(chan struct{})}
+	for family, base := range options.Upstreams {
+		if base == "" {
+			continue
+		}
+		upstream, err := url.Parse(strings.TrimRight(base, "/"))
+		if err != nil || upstream.Host == "" {
+			return nil, fmt.Errorf("the upstream for /%s is not a URL such as https://%s", family, family.Host())
+		}
+		s.upstreams[family] = upstream
+	}
+	var err error
+	if s.guard.allowed, err = parseAllowed(options.Allow); err != nil {
+		return nil, err
+	}
+	s.clients.byName = map[string]*client{}
+	s.sharing = sharing{hub: transport.HubOf(options.Engine), cache: newCache(maxCacheBytes), flights: map[flightKey]*flight{}}
+	s.http = &http.Server{
+		Handler:        http.HandlerFunc(s.serve),
+		ReadTimeout:    readTimeout,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes,
+		ConnState:      notePhase,
+		ErrorLog:       slog.NewLogLogger(options.Log.Handler(), slog.LevelWarn),
+	}
+	return s, nil
+}
+
+func (s *Server) start(listener net.Listener) {
+	s.address = listener.Addr().String()
+	go func() {
+		defer close(s.done)
+		if err := s.http.Serve(botListener{listener}); !errors.Is(err, http.ErrServerClosed) {
+			s.options.Log.Error("the proxy stopped accepting bots", "error", err)
+		}
+	}()
+}
+
+// SetCache replaces the paths whose public replies are kept, and for how long.
+func (s *Server) SetCache(lifetimes map[string]time.Duration) {
+	s.sharing.cache.setLifetimes(lifetimes)
+}
+
+// Status returns the address that was opened and the counts since then.
+func (s *Server) Status() console.Proxy {
+	return console.Proxy{
+		Address:     s.address,
+		Requests:    s.requests.Load(),
+		Merged:      s.sharing.merged.Load(),
+		CacheHits:   s.sharing.cacheHits.Load(),
+		CacheBytes:  s.sharing.cache.size(),
+		WeightSaved: s.sharing.weightSaved.Load(),
+	}
+}
+
+// Shutdown accepts no more requests and waits until those that are waiting or in flight have their
+// replies. If ctx ends first, it cuts them off and returns the context's error.
+func (s *Server) Shutdown(ctx context.Context) error {
+	err := s.http.Shutdown(ctx)
+	_ = s.http.Close()
+	<-s.done
+	return err
+}
