@@ -160,7 +160,6 @@ func (e *Engine) setAlarm(at instant) {
 	}
 	e.wakeAt = at
 	switch {
-	case e.onDecided != nil:
 	case at == never:
 		e.timer.Stop()
 	case e.timer == nil:
