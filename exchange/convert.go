@@ -1,0 +1,127 @@
+package exchange
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// maxExponent bounds a decimal's exponent. Arithmetic on 1e999999999 would take all memory.
+const maxExponent = 64
+
+func moderate(d decimal.Decimal) bool {
+	return d.Exponent() >= -maxExponent && d.Exponent() <= maxExponent
+}
+
+// A reader turns the strings of a reply into values and keeps the first fault.
+type reader struct{ err error }
+
+func (r *reader) fail(err error) {
+	if r.err == nil {
+		r.err = unreadable(err)
+	}
+}
+
+func (r *reader) number(text string) decimal.Decimal {
+	d, err := decimal.NewFromString(text)
+	if err != nil || !moderate(d) {
+		r.fail(fmt.Errorf("%.40q is not a number", text))
+		return decimal.Zero
+	}
+	return d
+}
+
+// optional reads a number that some replies leave out.
+func (r *reader) optional(text string) decimal.Decimal {
+	if text == "" {
+		return decimal.Zero
+	}
+	return r.number(text)
+}
+
+// millis reads one of Binance's times, where 0 means none.
+func millis(ms int64) time.Time {
+	if ms <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms)
+}
+
+// convert turns the rows and the error of a call into this package's.
+func convert[Row, Value any](rows []*Row, err error, value func(*reader, *Row) Value) ([]Value, error) {
+	if err != nil {
+		return nil, cause(err)
+	}
+	var r reader
+	values := make([]Value, len(rows))
+	for i, row := range rows {
+		if row == nil {
+			return nil, unreadable(errors.New("a row is null"))
+		}
+		values[i] = value(&r, row)
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return values, nil
+}
+
+// Range picks rows of a history. The zero value asks for the latest, as many as Binance gives by default.
+type Range struct {
+	Since, Until time.Time
+	Limit        int
+}
+
+func checkLimit(limit int) error {
+	if limit < 0 {
+		return fmt.Errorf("limit %d is negative; give 0 for Binance's default", limit)
+	}
+	return nil
+}
+
+func (r Range) validate() error {
+	if !r.Until.IsZero() && r.Until.Before(r.Since) {
+		return errors.New("the range's Until is before its Since")
+	}
+	return checkLimit(r.Limit)
+}
+
+// limited sets the limit of one of go-binance's services, unless it is 0.
+func limited[S interface{ Limit(int) S }](service S, limit int) S {
+	if limit > 0 {
+		service.Limit(limit)
+	}
+	return service
+}
+
+type historyService[S any] interface {
+	Limit(int) S
+	StartTime(int64) S
+	EndTime(int64) S
+}
+
+func ranged[S historyService[S]](service S, r Range) S {
+	if !r.Since.IsZero() {
+		service.StartTime(r.Since.UnixMilli())
+	}
+	if !r.Until.IsZero() {
+		service.EndTime(r.Until.UnixMilli())
+	}
+	return limited(service, r.Limit)
+}
+
+// query lets a raw call be narrowed like one of go-binance's services.
+type query url.Values
+
+func (q query) with(name string, n int64) query {
+	q[name] = []string{strconv.FormatInt(n, 10)}
+	return q
+}
+
+func (q query) Limit(n int) query        { return q.with("limit", int64(n)) }
+func (q query) StartTime(ms int64) query { return q.with("startTime", ms) }
+func (q query) EndTime(ms int64) query   { return q.with("endTime", ms) }
