@@ -20,7 +20,7 @@ const (
 	// no rows for searchPenalty.
 	searchAllowance = 20
 	searchWindow    = 5 * time.Second
-	searchPenalty   = 5 * time.Second
+	searchPenalty   = 3 * time.Second
 )
 
 // The values of advStatus.

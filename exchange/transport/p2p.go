@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -23,6 +24,14 @@ var (
 	priceText = regexp.MustCompile(`^` + decimalText + `$`)
 	rangeText = regexp.MustCompile(`(?i)limited range\D{0,20}?(` + decimalText + `)\s*(?:~|-|to|,\s)\s*(` + decimalText + `)(?:$|[^\d,.]|[,.]\D|[,.]$)`)
 )
+
+// CheckAdNumber returns an error for text that cannot be an ad's number.
+func CheckAdNumber(no string) error {
+	if !adNumber.MatchString(no) {
+		return fmt.Errorf("%.70q is not an ad's number; write one such as 11523049012345678900", no)
+	}
+	return nil
+}
 
 // A scalar is the text of a JSON string or number. Bots and Binance write ad
 // numbers, prices and pages either way.

@@ -192,6 +192,13 @@ func (a Ads) listed(rows []shownAd) {
 	}
 }
 
+// Throttled tells whether the run of empty searches has reached EMPTY_RESPONSE_THRESHOLD.
+func (a Ads) Throttled() bool {
+	threshold := a.engine.Settings().EmptyThreshold
+	run, _ := a.search.status(threshold)
+	return run >= threshold
+}
+
 // Paused tells whether Binance refused a change because the ad was offline,
 // and has not shown it online since.
 func (a Ads) Paused(no string) bool {
