@@ -64,8 +64,7 @@ func init() {
 			run: func(m *model, key string) { m.goTo(ui.View(key[0] - '1')) }},
 		{group: groupLook, keys: keys("tab", "right", "shift+tab", "left"), label: "tab ←/→", does: "next or previous view", run: (*model).turnView},
 		{group: groupLook, keys: keys("up", "down", "k", "j"), label: "↑/↓ k/j", does: "select a row", run: (*model).scroll},
-		{group: groupLook, keys: keys("pgup", "pgdown"), label: "pgup/pgdn", does: "move by a page", run: (*model).scroll},
-		{group: groupLook, keys: keys("g", "G", "home", "end"), label: "g/G", does: "first or last row", run: (*model).scroll},
+		{group: groupLook, keys: keys("g", "G", "home", "end", "pgup", "pgdown"), label: "g/G", does: "first, last row (pgup/pgdn)", run: (*model).scroll},
 		{group: groupLook, keys: keys("z"), label: "z", does: "every pool and member", hint: "pools", rank: 15, run: anyKey((*model).zoom)},
 		{group: groupLook, keys: keys("/"), label: "/", does: "filter the rows", hint: "filter", rank: 12, run: anyKey((*model).openFilter)},
 		{group: groupLook, keys: keys(" "), label: "space", does: "freeze the view, not calls", hint: "freeze", rank: 14, run: anyKey((*model).freeze)},
@@ -74,17 +73,11 @@ func init() {
 		{group: groupLook, keys: keys("?"), label: "?", does: "show every key", hint: "help", rank: 98, run: anyKey((*model).toggleHelp)},
 		{group: groupLook, keys: keys("q"), label: "q", does: "quit", hint: "quit", rank: 99, run: anyKey((*model).quit)},
 
-		{group: groupTraffic, keys: keys("s"), label: "s", does: "pick a scenario", hint: "scenario", rank: 9, edits: true, unless: noScenario, run: anyKey((*model).pickScenario)},
-		{group: groupTraffic, keys: keys("b"), label: "b", does: "fire a burst", hint: "burst", rank: 10, edits: true, unless: noScenario, run: send(console.FireBurst)},
-		{group: groupTraffic, keys: keys("<", ">", ",", "."), label: "</>", does: "halve or double the load", hint: "load", rank: 16, edits: true, unless: noScenario, run: upOrDown((*model).changeLoad)},
-		{group: groupTraffic, keys: keys("f"), label: "f", does: "inject a fault in the mock", hint: "fault", rank: 11, edits: true, unless: noMock, run: anyKey((*model).pickFault)},
-		{group: groupTraffic, keys: keys("p"), label: "p", does: "protection off or on (mock)", hint: "protection", rank: 17, edits: true, unless: noMock, run: anyKey((*model).switchProtection)},
-
 		{group: groupRules, keys: nudgeKeys, label: "+/-", does: "raise or lower the count", hint: "count", rank: 1, views: ruleViews, edits: true, unless: noRule, run: upOrDown((*model).nudgeRule)},
 		{group: groupRules, keys: keys("e", "enter"), label: "e", does: "edit, with a what-if", hint: "edit", rank: 2, views: ruleViews, edits: true, run: anyKey((*model).editRule)},
 		{group: groupRules, keys: keys("a"), label: "a", does: "add a rule", hint: "add", rank: 3, views: ruleViews, edits: true, run: anyKey((*model).addRule)},
 		{group: groupRules, keys: keys("m"), label: "m", does: "switch rate and quota", hint: "mode", rank: 18, views: ruleViews, edits: true, unless: noRule, run: anyKey((*model).switchMode)},
-		{group: groupRules, keys: keys("o"), label: "o", does: "over the limit: fail or delay", hint: "fail/delay", rank: 19, views: ruleViews, edits: true, unless: noRule, run: anyKey((*model).switchAction)},
+		{group: groupRules, keys: keys("o"), label: "o", does: "switch fail and delay", hint: "fail/delay", rank: 19, views: ruleViews, edits: true, unless: noRule, run: anyKey((*model).switchAction)},
 		{group: groupRules, keys: keys("d"), label: "d", does: "delete the rule", hint: "delete", rank: 7, views: ruleViews, edits: true, unless: noRule, run: anyKey((*model).deleteRule)},
 		{group: groupRules, keys: keys("C"), label: "C", does: "clear the client's rules", views: ruleViews, edits: true, unless: noRule, run: func(m *model, _ string) { m.clearRules(m.client()) }},
 
@@ -101,6 +94,12 @@ func init() {
 		{group: groupEngine, keys: keys("R"), label: "R", does: "reset the breaker", hint: "reset breaker", rank: -1, edits: true, unless: breakerAtRest, run: anyKey((*model).resetBreaker)},
 		{group: groupEngine, keys: keys("L"), label: "L", does: "lift a hold", hint: "lift hold", rank: -1, edits: true, unless: noHold, run: anyKey((*model).liftHold)},
 		{group: groupEngine, keys: keys("r"), label: "r", does: "revive the selected ad", hint: "revive", rank: 1, views: []ui.View{ui.P2P}, edits: true, unless: noAd, run: anyKey((*model).reviveAd)},
+
+		{group: groupTraffic, keys: keys("s"), label: "s", does: "pick a scenario", hint: "scenario", rank: 9, edits: true, unless: noScenario, run: anyKey((*model).pickScenario)},
+		{group: groupTraffic, keys: keys("b"), label: "b", does: "fire a burst", hint: "burst", rank: 10, edits: true, unless: noScenario, run: send(console.FireBurst)},
+		{group: groupTraffic, keys: keys("<", ">", ",", "."), label: "</>", does: "halve or double the load", hint: "load", rank: 16, edits: true, unless: noScenario, run: upOrDown((*model).changeLoad)},
+		{group: groupTraffic, keys: keys("f"), label: "f", does: "inject a fault in the mock", hint: "fault", rank: 11, edits: true, unless: noMock, run: anyKey((*model).pickFault)},
+		{group: groupTraffic, keys: keys("p"), label: "p", does: "protection off or on (mock)", hint: "protection", rank: 17, edits: true, unless: noMock, run: anyKey((*model).switchProtection)},
 	}
 }
 

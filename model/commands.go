@@ -29,8 +29,8 @@ type verb struct {
 const ruleArguments = "NAME COUNT WINDOW [delay]"
 
 var verbs = []verb{
-	{"rate", ruleArguments, "set a bucket for the selected client; a count of 0 deletes", parseRule, functionNames},
-	{"quota", ruleArguments, "set a fixed window in the same way", parseRule, functionNames},
+	{"rate", ruleArguments, "set a bucket; a count of 0 deletes", parseRule, functionNames},
+	{"quota", ruleArguments, "set a count in a fixed window", parseRule, functionNames},
 	{"client", "NAME RULE", "set a rule of another client, or of a new one", parseClient, (*model).clientNames},
 	{"set", "NAME VALUE", "change a setting", parseSet, settingNames},
 	{"unset", "NAME", "drop a setting's live edit", named(console.UnsetSetting), settingNames},

@@ -67,8 +67,7 @@ func (m *model) keepPlace() {
 
 func (m *model) move(by int) {
 	if m.help != nil && by != 0 {
-		const chrome = 8 // rows of the screen that are not help
-		m.help.Scroll = max(min(m.help.Scroll+by, m.help.Lines(m.width)-max(m.height-chrome-4, 1)), 0)
+		m.help.Scroll = max(min(m.help.Scroll+by, m.help.MostScroll(m.width, m.height)), 0)
 		return
 	}
 	p := m.place()

@@ -1,6 +1,9 @@
 package ui
 
-import "github.com/headroom/headroom/limiter"
+import (
+	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
+)
 
 func breakerLook(state limiter.BreakerState) span {
 	switch state {
@@ -31,7 +34,7 @@ func (f *Frame) drawBreaker(a area) {
 	case limiter.HalfOpen:
 		drawCount(row, "probes ok", b.ProbesPassed, e.Settings.BreakerProbes, good)
 	default:
-		row.write(muted.of("cooldown")).writeRight(muted.of(countdown(e.Settings.BreakerCooldown)))
+		row.write(muted.of("cooldown")).writeRight(muted.of(rule.Every(e.Settings.BreakerCooldown).String()))
 	}
 	if !b.Since.IsZero() {
 		p.row(3).write(muted.of("since")).writeRight(muted.of(b.Since.UTC().Format("15:04:05")))

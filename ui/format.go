@@ -11,11 +11,13 @@ import (
 func countdown(d time.Duration) string {
 	const tenth = 100 * time.Millisecond
 	if d = max(d, 0); d <= 10*time.Second-tenth {
-		return decimal((d + tenth - 1).Truncate(tenth).Seconds()) + "s"
+		return fmt.Sprintf("%.1fs", (d + tenth - 1).Truncate(tenth).Seconds())
 	}
 	switch s := int(math.Ceil(d.Seconds())); {
 	case s <= 60:
 		return fmt.Sprintf("%ds", s)
+	case s < 3600 && s%60 == 0:
+		return fmt.Sprintf("%dm", s/60)
 	case s < 3600:
 		return fmt.Sprintf("%dm%02ds", s/60, s%60)
 	case s < 48*3600:

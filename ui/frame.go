@@ -68,6 +68,10 @@ func Render(f Frame) string {
 	body := screen
 	f.drawHeader(body.cutTop(1))
 	f.drawFooter(body.cutBottom(1))
+	if f.Help != nil {
+		f.Help.draw(body)
+		return screen.render(f.Theme)
+	}
 	if f.Dialog != nil {
 		f.Dialog.draw(body.cutBottom(f.Dialog.height(body.w)))
 	}
@@ -76,8 +80,6 @@ func Render(f Frame) string {
 		f.drawDock(&body)
 	}
 	switch {
-	case f.Help != nil:
-		f.Help.draw(body)
 	case f.Report.Engine.At.IsZero():
 		body.centre("Waiting for the first report…")
 	case f.View == Overview:

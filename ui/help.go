@@ -1,6 +1,6 @@
 package ui
 
-// Help is the list of keys.
+// Help is the list of keys. It takes all of the screen between the header and the footer.
 type Help struct {
 	Groups []HelpGroup
 	Scroll int // in lines, on a screen too small for it all
@@ -17,20 +17,27 @@ const (
 	helpColumnWidth = 38
 )
 
-// columns deals the lines out, in groups that stay whole, to columns of about equal height.
-func (h *Help) columns(width int) (columns [][]Hint, height int) {
-	total := 0
-	for _, g := range h.Groups {
-		total += len(g.Keys) + 2
+var legend = HelpGroup{"Reading the screen", []Hint{
+	{"■■■···", "a bucket or rule: what is left"},
+	{"■■□·┃·", "a pool: ours, others', backoff mark"},
+	{"weight", "what Binance charges this IP"},
+	{"breaker", "stops calls while Binance fails"},
+	{"hold", "a stop that Binance asked for"},
+	{"●", "an edit that is not saved"},
+}}
+
+// deal lays whole groups out in columns of about equal height, with gap lines between groups.
+func deal(groups []HelpGroup, count, gap int) (columns [][]Hint, height int) {
+	total, dealt := 0, 0
+	for _, g := range groups {
+		total += len(g.Keys) + 1
 	}
-	count := clamp(width/helpColumnWidth, 1, 3)
 	columns = make([][]Hint, count)
-	dealt := 0
-	for _, g := range h.Groups {
-		at := (dealt + (len(g.Keys)+2)/2) * count / total
-		dealt += len(g.Keys) + 2
+	for _, g := range groups {
+		at := (dealt + len(g.Keys)/2) * count / total
+		dealt += len(g.Keys) + 1
 		if len(columns[at]) > 0 {
-			columns[at] = append(columns[at], Hint{})
+			columns[at] = append(columns[at], make([]Hint, gap)...)
 		}
 		columns[at] = append(append(columns[at], Hint{Does: g.Title}), g.Keys...)
 		height = max(height, len(columns[at]))
@@ -38,29 +45,41 @@ func (h *Help) columns(width int) (columns [][]Hint, height int) {
 	return columns, height
 }
 
-// Lines returns how many lines the help takes on a screen of the given width.
-func (h *Help) Lines(width int) int {
-	_, height := h.columns(width - 4)
-	return height
+// layout adds the legend and gaps only where they fit the inside of the panel.
+func (h *Help) layout(inside area) (columns [][]Hint, hidden int) {
+	count := clamp(inside.w/helpColumnWidth, 1, 2)
+	columns, height := deal(append(h.Groups[:len(h.Groups):len(h.Groups)], legend), count, 1)
+	if height > inside.h {
+		columns, height = deal(h.Groups, count, 0)
+	}
+	return columns, max(height-inside.h, 0)
+}
+
+func helpBox(a area) panel { return a.box("Help", accent) }
+
+// MostScroll returns how far the help can scroll on a screen of the given size.
+func (h *Help) MostScroll(width, height int) int {
+	_, hidden := h.layout(helpBox(newCanvas(width, height-2)).area)
+	return hidden
 }
 
 func (h *Help) draw(a area) {
-	p := a.box("Help", accent)
+	p := helpBox(a)
 	p.footnotes([]span{muted.of("a call passes: its rule → ad buckets → global bucket → weight → breaker")})
-	columns, height := h.columns(p.w)
-	if height > p.h {
+	columns, hidden := h.layout(p.area)
+	if hidden > 0 {
 		p.note(accent.of("↑↓ "), muted.of("more"))
 	}
-	first := clamp(h.Scroll, 0, height-p.h)
+	first := clamp(h.Scroll, 0, hidden)
 	width := min(p.w/len(columns), 56)
 	for x, lines := range columns {
 		for y, line := range lines[min(first, len(lines)):] {
-			row := p.part(x*width, y, width-1, 1)
+			row := p.part(x*width, y, width, 1)
 			if line.Key == "" {
 				row.write((warn | bold).of(line.Does))
 				continue
 			}
-			row.cutLeft(helpKeyWidth).write((accent | bold).of(line.Key))
+			row.cutLeft(min(helpKeyWidth, width/3)).write((accent | bold).of(line.Key))
 			row.write(plain.of(line.Does))
 		}
 	}

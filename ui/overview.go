@@ -76,7 +76,7 @@ func drawTokens(a area, b limiter.BucketStatus) {
 		return
 	}
 	left, capacity := shareOf(b.Tokens, b.Capacity), "/"+decimal(b.Capacity)
-	a.meter(left, levelInk(left), 2*len(capacity)+1, bold.f("%.1f", max(b.Tokens, 0)), muted.of(capacity))
+	a.meter(left, levelInk(left), len(capacity)+len(compact(int(b.Capacity)))+2, bold.f("%.1f", max(b.Tokens, 0)), muted.of(capacity))
 }
 
 func (f *Frame) drawBucket(a area) {
@@ -85,7 +85,11 @@ func (f *Frame) drawBucket(a area) {
 	if e.Bucket.Rate > 0 {
 		p.note(muted.of(decimal(e.Bucket.Rate) + "/s"))
 	}
-	drawTokens(p.row(0), e.Bucket)
+	tokens := p.row(0)
+	if tokens.w >= 26 {
+		tokens.cutLeft(10).write(muted.of("tokens"))
+	}
+	drawTokens(tokens, e.Bucket)
 	drawCount(p.row(1), "in flight", e.InFlight, e.Settings.MaxConcurrent, accent)
 	drawCount(p.row(2), "queue", e.Queued, e.Settings.QueueSize(), warn)
 	if p.h > 3 {

@@ -80,7 +80,7 @@ func drawPoolGauge(a area, p pool, threshold float64) {
 func poolColumns(pools []pool, threshold float64, full bool) []column[pool] {
 	used := func(p pool) string { return compact(p.Used) + "/" + compact(p.Limit) }
 	name := func(p pool) string {
-		if !full && p.Kind == limiter.KindWeight {
+		if !full && p.Window < time.Hour {
 			return p.Name
 		}
 		return p.Name + " " + poolWindow(p)
@@ -93,7 +93,7 @@ func poolColumns(pools []pool, threshold float64, full bool) []column[pool] {
 	}
 	names := widest(pools, name)
 	return []column[pool]{
-		{title: "POOL", width: min(names, 8), most: names, text: func(p pool) span { return plain.of(name(p)) }},
+		{title: "POOL", width: min(names, 11), most: names, text: func(p pool) span { return plain.of(name(p)) }},
 		{title: "ACCOUNT", width: inFull(8), spare: 4, text: func(p pool) span { return muted.of(cmp.Or(p.Account, "this IP")) }},
 		{width: 8, most: 90, draw: func(a area, p pool) { drawPoolGauge(a, p, threshold) }},
 		{width: 4, right: true, text: func(p pool) span { return bold.of(percent(shareOf(p.Used, p.Limit))) }},
@@ -102,7 +102,7 @@ func poolColumns(pools []pool, threshold float64, full bool) []column[pool] {
 		{title: "KEPT", width: inFull(5), spare: 7, right: true, text: func(p pool) span { return tally(p.Kept, other) }},
 		{title: "FLYING", width: inFull(6), spare: 8, right: true, text: func(p pool) span { return tally(p.InFlight, plain) }},
 		{title: "WAIT", width: inFull(4), spare: 6, right: true, text: func(p pool) span { return tally(p.Waiting, warn) }},
-		{title: "RESET", width: max(5, widest(pools, func(p pool) string { return countdown(p.Window - time.Second) })),
+		{title: "RESET", width: max(inFull(5), 4, widest(pools, func(p pool) string { return countdown(p.Window - 2*time.Second) })),
 			spare: 1, right: true, text: func(p pool) span { return plain.of(countdown(p.ResetIn)) }},
 	}
 }

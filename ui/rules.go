@@ -114,13 +114,13 @@ func drawRuleLevel(a area, r RuleRow) {
 	}
 	left := shareOf(r.Left, float64(r.Rule.Capacity()))
 	figure := bold.of(compact(int(r.Left)))
-	switch {
-	case r.Waiting > 0:
-		figure = (warn | bold).of(compact(r.Waiting) + " wait")
-	case r.Left < 1:
+	if r.Left < 1 {
 		figure.ink |= bad
 	}
 	a.meter(left, levelInk(left), min(4, a.w/3), figure)
+	if r.Waiting > 0 { // then the gauge is empty, and has room
+		a.writeWhole(span{}, []span{(warn | bold).of(compact(r.Waiting) + " wait")}).writeWhole(span{}, []span{(warn | bold).of("ing")})
+	}
 }
 
 func (f *Frame) drawRulesView(a area) {

@@ -1,0 +1,90 @@
+package model
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/muesli/termenv"
+
+	"github.com/headroom/headroom/internal/console"
+)
+
+// stuck answers its first poll and then no other, until it is released.
+type stuck struct {
+	instance
+	polls   int
+	release chan struct{}
+}
+
+func (s *stuck) Report(after uint64) (console.Report, error) {
+	if s.polls++; s.polls > 1 {
+		<-s.release
+	}
+	return s.instance.Report(after)
+}
+
+type terminal struct {
+	sync.Mutex
+	written bytes.Buffer
+}
+
+func (w *terminal) Write(p []byte) (int, error) {
+	w.Lock()
+	defer w.Unlock()
+	return w.written.Write(p)
+}
+
+func (w *terminal) take() string {
+	w.Lock()
+	defer w.Unlock()
+	all, _ := io.ReadAll(&w.written)
+	return string(all)
+}
+
+func TestKeysShowAtOnceWhileTheBackendHangs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		backend, out := &stuck{instance: instance{report: busyReport()}, release: make(chan struct{})}, &terminal{}
+		m, err := newModel(backend, Options{}, termenv.Ascii)
+		if err != nil {
+			t.Fatal(err)
+		}
+		program := tea.NewProgram(m, tea.WithInput(nil), tea.WithOutput(out), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond))
+		ended := make(chan error)
+		go func() {
+			_, err := program.Run()
+			ended <- err
+		}()
+		time.Sleep(time.Second)
+		out.take()
+
+		program.Send(keyOf("+5"))
+		time.Sleep(framePeriod + time.Millisecond)
+		if got := out.take(); !strings.Contains(got, "GLOBAL_BINANCE_RPS") {
+			t.Errorf("a frame after the key, the terminal has %q", got)
+		}
+		time.Sleep(patience)
+		if got := out.take(); !strings.Contains(got, "NO CONTACT") || !strings.Contains(got, "were not sent") {
+			t.Errorf("after %s of silence, the terminal has %q", patience, got)
+		}
+		close(backend.release)
+		time.Sleep(time.Minute)
+		out.take()
+		time.Sleep(time.Minute)
+		if got := out.take(); got != "" || len(backend.sent) > 0 {
+			t.Errorf("at rest it wrote %q, and it sent %v", got, backend.sent)
+		}
+		program.Send(keyOf("q"))
+		if err := <-ended; err != nil {
+			t.Error(err)
+		}
+		time.Sleep(tickEvery)
+	})
+}
+
+const framePeriod = time.Second / framesPerSecond
