@@ -79,10 +79,10 @@ func (n Node) Switch() (bool, error) { return Convert(n, parseSwitch) }
 func (n Node) Duration() (time.Duration, error) {
 	return Convert(n, func(text string) (time.Duration, error) {
 		if len(text) > 1 && text[0] == '-' {
-			d, err := parseSeconds(text[1:])
+			d, err := ParseSeconds(text[1:])
 			return -d, err
 		}
-		return parseSeconds(text)
+		return ParseSeconds(text)
 	})
 }
 

@@ -35,8 +35,8 @@ func formatSeconds(d time.Duration) string {
 	return formatDecimal(float64(d)/float64(time.Second)) + "s"
 }
 
-// parseSeconds reads a number of seconds or a Go duration.
-func parseSeconds(text string) (time.Duration, error) {
+// ParseSeconds reads a number of seconds or a Go duration.
+func ParseSeconds(text string) (time.Duration, error) {
 	duration := strings.ToLower(text)
 	if decimalForm.MatchString(text) {
 		duration += "s"

@@ -186,7 +186,7 @@ func parseWeight(_, text string) (int, error) {
 }
 
 func parseCacheAge(_, text string) (time.Duration, error) {
-	age, err := parseSeconds(text)
+	age, err := ParseSeconds(text)
 	if err == nil && (age < time.Millisecond || age > maxCacheAge) {
 		return 0, errors.New("must be from 1ms to 24h, such as 60s; to cache nothing, remove the line")
 	}

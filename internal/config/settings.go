@@ -83,7 +83,7 @@ func decimal(at func(*all) *float64) field { return bind(at, parseDecimal, forma
 
 func whole(at func(*all) *int) field { return bind(at, parseWhole, strconv.Itoa) }
 
-func seconds(at func(*all) *time.Duration) field { return bind(at, parseSeconds, formatSeconds) }
+func seconds(at func(*all) *time.Duration) field { return bind(at, ParseSeconds, formatSeconds) }
 
 func queueSize() field {
 	f := whole(func(s *all) *int { return &s.MaxQueue })

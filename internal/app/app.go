@@ -1,0 +1,253 @@
+// Package app wires a running instance together: the engine, its rules and state, the built-in
+// traffic and the listeners. An App is the console's backend.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/headroom/headroom/exchange/mock"
+	"github.com/headroom/headroom/exchange/transport"
+	"github.com/headroom/headroom/internal/calllog"
+	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/internal/console"
+	"github.com/headroom/headroom/internal/control"
+	"github.com/headroom/headroom/internal/metrics"
+	"github.com/headroom/headroom/internal/proxy"
+	"github.com/headroom/headroom/internal/scenario"
+	"github.com/headroom/headroom/internal/state"
+	"github.com/headroom/headroom/limiter"
+)
+
+// drainTime is how long Close lets the bots' calls finish.
+const drainTime = 20 * time.Second
+
+// Options describe an instance. File and Target are required.
+type Options struct {
+	Version string
+	File    *config.File
+	Env     config.Env
+	Target  Target
+
+	StateDir  string // holds the control socket; "" for none
+	KeepState bool   // in StateDir, over restarts
+
+	// Scenario is played from the start. If it is nil, the one that suits the target is played,
+	// or none if Quiet is set.
+	Scenario *scenario.Scenario
+	Quiet    bool
+
+	Listen   string   // the proxy's address; "" for no proxy
+	Allow    []string // networks that may call the proxy
+	CallLog  string   // a path; "" for none
+	ReadOnly bool
+	Log      *slog.Logger // nil logs nothing
+}
+
+// App is a running instance. It is safe for concurrent use.
+type App struct {
+	options Options
+	started time.Time
+	log     *slog.Logger
+	engine  *limiter.Engine
+	mock    *mock.Server // nil unless it is the target
+	player  *scenario.Player
+	history history
+
+	scenarios []*scenario.Scenario // that can be picked
+	// warners each give sentences about faults that last.
+	warners []func() []string
+	// closers are called last to first.
+	closers []func() error
+
+	mu     sync.Mutex // guards editor and proxy, and lets one command run at a time
+	editor *editor
+	proxy  *proxy.Server // nil unless listening
+}
+
+// Start brings an instance up. After an error nothing is left running.
+func Start(options Options) (*App, error) {
+	editor, err := newEditor(options.File, options.Env)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{
+		options: options, started: time.Now(), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+		engine: editor.engine, editor: editor,
+	}
+	if options.Target.Kind == console.Mock {
+		a.mock = mock.New(mock.Options{})
+	}
+	a.warn(options.Env.Warnings()...)
+	if err := a.start(); err != nil {
+		return nil, errors.Join(err, a.close())
+	}
+	return a, nil
+}
+
+// start holds the lock, so that a listener that is already open sees no half-made instance.
+func (a *App) start() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	first, err := a.prepareTraffic()
+	if err != nil {
+		return err
+	}
+	a.applyFile()
+	// Counts and holds are restored before anything can make a call.
+	for _, open := range []func() error{a.openState, a.openCallLog, a.openProxy} {
+		if err := open(); err != nil {
+			return err
+		}
+	}
+	a.closers = append(a.closers, func() error { a.player.Stop(); return nil })
+	if first != nil {
+		if err := a.play(first); err != nil {
+			return err
+		}
+	}
+	a.openControl()
+	a.log.Info("started", "version", a.options.Version, "target", a.options.Target.Kind,
+		"address", a.options.Target.address(), "rules", a.rulesSource(), "listen", a.listening())
+	a.background(func(ctx context.Context) { a.options.File.Watch(ctx, a.FollowFile) }, a.observe)
+	return nil
+}
+
+func (a *App) rulesSource() string {
+	if a.options.File.BuiltIn() {
+		return "built in"
+	}
+	return a.options.File.Path()
+}
+
+func (a *App) listening() string {
+	if a.proxy == nil {
+		return ""
+	}
+	return a.proxy.Status().Address
+}
+
+func (a *App) warn(sentences ...string) {
+	a.warners = append(a.warners, func() []string { return sentences })
+}
+
+func (a *App) background(jobs ...func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	for _, job := range jobs {
+		running.Go(func() { job(ctx) })
+	}
+	a.closers = append(a.closers, func() error { stop(); running.Wait(); return nil })
+}
+
+func (a *App) openState() error {
+	if !a.options.KeepState {
+		return nil
+	}
+	store, err := state.Open(a.options.StateDir, a.options.Target.stateName())
+	if err != nil {
+		return err
+	}
+	store.Keep(a.engine, state.Ads{})
+	a.warners = append(a.warners, store.Warnings)
+	a.closers = append(a.closers, store.Close)
+	return nil
+}
+
+func (a *App) openCallLog() error {
+	if a.options.CallLog == "" {
+		return nil
+	}
+	writer, err := calllog.Start(a.options.CallLog, a.engine)
+	if err != nil {
+		return err
+	}
+	a.warners, a.closers = append(a.warners, writer.Warnings), append(a.closers, writer.Close)
+	return nil
+}
+
+func (a *App) openProxy() error {
+	if a.options.Listen == "" {
+		return nil
+	}
+	server, err := proxy.Listen(proxy.Options{
+		Address: a.options.Listen, Allow: a.options.Allow, Engine: a.engine,
+		Upstreams: a.options.Target.bases, Next: a.network(), Local: metrics.Handler(a), Log: a.log,
+	})
+	if err != nil {
+		return err
+	}
+	a.proxy = server
+	a.applyFile()
+	a.closers = append(a.closers, func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), drainTime)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			a.log.Warn("calls that had not finished were cut off", "after", drainTime)
+		}
+		return nil
+	})
+	return nil
+}
+
+// network returns what sends the calls, which is nil for the real network.
+func (a *App) network() http.RoundTripper {
+	if a.mock == nil {
+		return nil
+	}
+	return a.mock
+}
+
+// openControl never stops the start: limiting matters more than being reachable.
+func (a *App) openControl() {
+	if a.options.StateDir == "" {
+		return
+	}
+	server, err := control.Serve(a.options.StateDir, a.options.Target.Kind, a)
+	if err == nil {
+		a.closers = append(a.closers, server.Close)
+	} else if a.options.KeepState || a.proxy != nil { // a second demo needs no telling
+		a.warn("attach, status and rule cannot reach this instance: " + err.Error() + ".")
+	}
+}
+
+// FollowFile takes in a change to the rules file. It is called by itself within a second of one.
+func (a *App) FollowFile() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if changed, _ := a.editor.follow(); changed { // a fault shows in the report
+		a.log.Info("the rules file has changed, and is applied", "path", a.options.File.Path())
+	}
+	a.applyFile()
+}
+
+// applyFile passes on the parts of the rules file that cannot be edited at run time.
+func (a *App) applyFile() {
+	doc := a.options.File.Document()
+	transport.HubOf(a.engine).SetWeights(doc.Weights)
+	if a.proxy != nil {
+		a.proxy.SetCache(doc.Cache)
+	}
+}
+
+// Close ends the built-in traffic, lets the bots' calls finish, and saves the state. Call it once.
+// The error says what could not be saved.
+func (a *App) Close() error {
+	a.log.Info("stopping")
+	err := a.close()
+	a.log.Info("stopped")
+	return err
+}
+
+func (a *App) close() (err error) {
+	for _, closer := range slices.Backward(a.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package app
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+// draft is the rules file as a save would write it, and what only this run knows of the edits.
+// Drafts are never changed in place, so the history can share their parts.
+type draft struct {
+	settings map[string]string
+	clients  []config.Client
+	// live has those of the settings that were typed here, and so beat the environment.
+	live map[string]string
+	// taken has, by client, the functions whose rule from a scenario the operator has edited.
+	taken map[string]rule.Set
+}
+
+// overlay is what a scenario adds while it plays. It is never saved.
+type overlay struct {
+	settings map[string]string
+	clients  []config.Client
+}
+
+func draftOf(doc config.Document) draft { return draft{settings: doc.Settings, clients: doc.Clients} }
+
+func (d draft) document() config.Document {
+	return config.Document{Settings: d.settings, Clients: d.clients}
+}
+
+func (d draft) equal(other draft) bool {
+	return maps.Equal(d.live, other.live) && maps.Equal(d.taken, other.taken) && d.document().Equal(other.document())
+}
+
+func (d draft) rulesInForce(client string, o overlay) []rule.Rule {
+	return slices.Concat(d.document().Rules(client), d.borrowed(client, o))
+}
+
+// borrowed returns the scenario's rules for the functions that the operator has left without one.
+func (d draft) borrowed(client string, o overlay) []rule.Rule {
+	owned := d.taken[client] | config.NamesIn(d.document().Rules(client))
+	var rules []rule.Rule
+	for _, r := range (config.Document{Clients: o.clients}).Rules(client) {
+		if r.Names &^= owned; r.Names != 0 {
+			rules = append(rules, r)
+		}
+	}
+	return rules
+}
+
+func (d draft) withRule(client string, edit rule.Rule, replaces rule.Set, o overlay) draft {
+	rules := d.document().Rules(client)
+	if dropped := replaces &^ edit.Names; dropped != 0 {
+		rules = rule.Apply(rules, rule.Rule{Names: dropped})
+	}
+	edited := config.Client{Name: client, Rules: rule.Apply(rules, edit)}
+	if i := slices.IndexFunc(d.clients, func(c config.Client) bool { return c.Name == client }); i >= 0 {
+		d.clients = slices.Replace(slices.Clone(d.clients), i, i+1, edited)
+	} else if len(edited.Rules) > 0 {
+		d.clients = append(slices.Clip(d.clients), edited)
+	}
+	taken := config.NamesIn(config.Document{Clients: o.clients}.Rules(client))
+	if edit.Names != 0 {
+		taken &= edit.Names | replaces
+	}
+	d.taken = with(d.taken, client, d.taken[client]|taken)
+	return d
+}
+
+func (d draft) withLive(name, text string) draft {
+	d.settings, d.live = with(d.settings, name, text), with(d.live, name, text)
+	return d
+}
+
+func (d draft) withoutLive(name, saved string) draft {
+	d.settings, d.live = with(d.settings, name, saved), with(d.live, name, "")
+	return d
+}
+
+// with returns a copy of m in which key has the given value, or is absent for the zero value.
+func with[V comparable](m map[string]V, key string, value V) map[string]V {
+	changed := map[string]V{}
+	maps.Copy(changed, m)
+	if changed[key] = value; value == *new(V) {
+		delete(changed, key)
+	}
+	return changed
+}
+
+// clientNames returns each name once, in the order in which they first appear.
+func clientNames(lists ...[]config.Client) []string {
+	var names []string
+	for _, c := range slices.Concat(lists...) {
+		if !slices.Contains(names, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,135 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/headroom/headroom/exchange"
+	"github.com/headroom/headroom/exchange/catalog"
+	"github.com/headroom/headroom/exchange/mock"
+	"github.com/headroom/headroom/exchange/transport"
+	"github.com/headroom/headroom/internal/console"
+	"github.com/headroom/headroom/internal/scenario"
+)
+
+// prepareTraffic sets up the player and the pick list, and returns the scenario to begin with,
+// whose rules are then in force so that their saved counts can be restored.
+func (a *App) prepareTraffic() (*scenario.Scenario, error) {
+	first := a.options.Scenario
+	key, secret, err := a.keys()
+	if err != nil && first != nil && first.NeedsKeys() {
+		return nil, err
+	} else if err != nil {
+		a.warn("The keys are not used: " + err.Error() + ".")
+	}
+	target := a.options.Target
+	a.player = scenario.NewPlayer(scenario.Stage{Engine: a.engine, Mock: a.mock, Account: exchange.Options{
+		BaseURL: target.mainURL(), FuturesURL: target.bases[catalog.USDM], P2PURL: target.bases[catalog.P2P],
+		APIKey: key, Secret: secret, Next: a.network(), Logger: a.log,
+	}})
+	a.warners = append(a.warners, a.player.Warnings)
+
+	for _, s := range scenario.BuiltIn() {
+		// A stray key must not loosen the settings that guard a real account.
+		offered := a.player.CanPlay(s) == nil && (a.mock != nil || len(s.Settings) == 0)
+		if s == first || offered && (first == nil || s.Name != first.Name) {
+			a.scenarios = append(a.scenarios, s)
+		}
+	}
+	if first != nil && !first.BuiltIn {
+		a.scenarios = slices.Insert(a.scenarios, 0, first)
+	}
+	if first == nil && a.options.Quiet {
+		return nil, nil
+	}
+	if first == nil {
+		first, _ = scenario.Find(a.scenarios, a.defaultScenario(key != ""))
+	}
+	if err := a.player.CanPlay(first); err != nil {
+		return nil, err
+	}
+	return first, a.editor.setOverlay(overlay{first.Settings, first.Clients})
+}
+
+func (a *App) defaultScenario(hasKeys bool) string {
+	switch {
+	case a.options.Listen != "":
+		return scenario.Idle
+	case a.mock != nil:
+		return scenario.Tour
+	case hasKeys:
+		return scenario.WatchAccount
+	}
+	return scenario.Watch
+}
+
+// keys returns those of the built-in traffic. The user's own never go to the built-in mock.
+func (a *App) keys() (key, secret string, err error) {
+	if a.mock != nil {
+		return mock.DemoKey, mock.DemoSecret, nil
+	}
+	c, err := a.options.Env.Credentials()
+	if err != nil || c.APIKey == "" {
+		return "", "", err
+	}
+	secret = cmp.Or(c.Secret, string(c.PrivateKey))
+	if _, err := transport.NewSigner(secret); err != nil {
+		return "", "", err
+	}
+	return c.APIKey, secret, nil
+}
+
+func (a *App) play(s *scenario.Scenario) error {
+	a.player.Stop()
+	if err := a.editor.setOverlay(overlay{s.Settings, s.Clients}); err != nil {
+		return err
+	}
+	return a.player.Play(s)
+}
+
+func (a *App) playNamed(name string) (string, error) {
+	s, err := scenario.Find(a.scenarios, name)
+	if known, _ := scenario.Find(scenario.BuiltIn(), name); err != nil && known != nil {
+		err = cmp.Or(a.player.CanPlay(known), fmt.Errorf("scenario %s changes settings, so on this target only --scenario starts it", known.Name))
+	}
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Playing %s.", s.Name), a.play(s)
+}
+
+func (a *App) protect(on bool) (string, error) {
+	// The point of switching off is to see the ban, which most built-in traffic is too light to earn.
+	playing := a.player.Status().Scenario
+	if !on && a.mock != nil && playing != nil && playing.BuiltIn && playing.Name != scenario.Storm {
+		if _, err := a.playNamed(scenario.Storm); err != nil {
+			return "", err
+		}
+	}
+	if err := a.player.Protect(on); err != nil {
+		return "", err
+	}
+	if on {
+		return "Protection is on: calls go through the engine.", nil
+	}
+	return fmt.Sprintf("Protection is OFF: %s goes straight to the mock.", a.player.Status().Scenario.Name), nil
+}
+
+func (a *App) scenarioReport(status scenario.Status) *console.Scenario {
+	s := status.Scenario
+	if s == nil {
+		return nil
+	}
+	report := &console.Scenario{
+		Name: s.Name, Caption: s.Steps[status.Step].Caption, Step: status.Step + 1, Steps: len(s.Steps),
+		Load: status.Load, Overrides: a.editor.overrides(),
+	}
+	for _, s := range a.scenarios {
+		report.Choices = append(report.Choices, console.Choice{Name: s.Name, Summary: s.Summary})
+	}
+	if a.mock != nil {
+		report.Faults = scenario.Faults
+	}
+	return report
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom/headroom/internal/calllog"
+	"github.com/headroom/headroom/internal/config"
+	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+func whatIfCommand(build Build) *cobra.Command {
+	var files fileFlags
+	cmd := &cobra.Command{
+		Use:     "whatif LOG",
+		Short:   "Replay a call log against other rules",
+		Example: "  headroom run --for 1m --log calls.jsonl\n  headroom whatif calls.jsonl --rules stricter.yaml\n  zcat calls.jsonl.gz | headroom whatif -",
+		Args:    arguments(1, 1),
+	}
+	files.add(cmd)
+	asJSON := addJSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		replay, err := newReplay(&files, build)
+		if err != nil {
+			return err
+		}
+		name, log := "standard input", cmd.InOrStdin()
+		if args[0] != "-" {
+			file, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			name, log = args[0], file
+		}
+		missed, err := calllog.Read(name, log, replay.Add)
+		if err != nil {
+			return err
+		}
+		if missed > 0 {
+			warn(cmd, fmt.Sprintf("the log lacks %d calls, so the replay leaves them out", missed))
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), replay.Finish())
+		}
+		return printReplay(cmd.OutOrStdout(), replay.Finish())
+	}
+	return cmd
+}
+
+func newReplay(files *fileFlags, build Build) (*limiter.Replay, error) {
+	file, env, err := files.open(build)
+	if err != nil {
+		return nil, err
+	}
+	settings, _, err := config.Resolve(file.Document(), env, nil)
+	if err != nil {
+		return nil, err
+	}
+	rules := map[string][]rule.Rule{}
+	for _, c := range file.Document().Clients {
+		rules[c.Name] = c.Rules
+	}
+	return limiter.NewReplay(settings, rules)
+}
+
+func printReplay(w io.Writer, r limiter.ReplayResult) error {
+	table := newTable(w)
+	fmt.Fprintf(table, "These rules would have refused %d of %d calls (recorded: %d) and delayed %d (recorded: %d).\n",
+		r.Refused, r.Calls, r.WasRefused, r.Delayed, r.WasDelayed)
+	if r.Delayed > 0 {
+		fmt.Fprintf(table, "The longest wait would have been %v.\n", r.LongestWait.Round(time.Millisecond))
+	}
+	if r.Refused > 0 {
+		fmt.Fprintln(table, "\nGATE\tREFUSED")
+	}
+	for _, gate := range slices.Sorted(maps.Keys(r.RefusedBy)) {
+		fmt.Fprintf(table, "%s\t%d\n", plain(string(gate)), r.RefusedBy[gate])
+	}
+	return table.Flush()
+}

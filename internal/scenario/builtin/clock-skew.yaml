@@ -1,0 +1,18 @@
+version: 1
+summary: The exchange's clock jumps; signed calls are synced and retried
+repeat: true
+steps:
+  - caption: The two clocks agree, and signed calls pass.
+    for: 5s
+    traffic: &bot
+      - {client: trader, call: GetAccount, every: 1s}
+      - {client: trader, call: CreateOrder, every: 2s}
+      - {client: trader, call: CancelOrder, every: 1900ms}
+  - caption: The exchange's clock jumps 8 s ahead. A -1021 brings a sync and a retry.
+    for: 12s
+    mock: {skew: 8s}
+    traffic: *bot
+  - caption: Now it is 3 s behind. Timestamps and windows follow it again.
+    for: 12s
+    mock: {skew: -3s}
+    traffic: *bot

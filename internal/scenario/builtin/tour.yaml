@@ -1,0 +1,80 @@
+version: 1
+summary: Each gate in turn, in under 45 seconds
+settings:
+  global_cb_cooldown: 4s
+clients:
+  default:
+    rules:
+      - {mode: rate, name: "CreateOrder,CancelOrder", count: 5, window: 1s, action: delay}
+      - {mode: quota, name: GetOrders, count: 6, window: 15s}
+steps:
+  - caption: Bots call faster than the shared bucket refills, so it drains and calls queue.
+    for: 5s
+    traffic:
+      - {call: GetTicker, every: 200ms}
+      - {call: GetDepth, every: 400ms}
+
+  - caption: A bot polls GetOrders until its quota runs out. The rest is refused, unsent.
+    until: rule-refusal
+    for: 6s
+    linger: 2s
+    traffic:
+      - {call: GetOrders, every: 300ms}
+      - {call: GetTicker, every: 1s}
+
+  - caption: A grid sends 12 orders at once. Its rule says delay, so they wait their turn.
+    for: 4500ms
+    traffic:
+      - {call: CreateOrder, count: 12}
+      - {call: CancelOrder, count: 4, every: 2s}
+
+  - caption: The exchange starts failing, and the breaker counts the failures in a row.
+    until: breaker-open
+    for: 8s
+    mock: {fault: outage}
+    traffic: &polling
+      - {call: GetTicker, every: 200ms}
+
+  - caption: The breaker is OPEN. Calls are refused here, and nothing is sent.
+    until: breaker-half-open
+    for: 5s
+    mock: {latency: 2500ms} # the probe is slow, so that HALF-OPEN can be seen
+    traffic: *polling
+
+  - caption: "HALF-OPEN: one probe goes out to see whether the exchange is back."
+    until: breaker-closed
+    for: 4s
+    mock: {latency: 2500ms}
+    traffic: *polling
+
+  - caption: The probe succeeded. The breaker is CLOSED, and calls flow again.
+    for: 2500ms
+    traffic:
+      - {call: GetTicker, every: 500ms}
+      - {call: CancelOrder, every: 1s}
+
+  - caption: Deep order books cost 250 weight each. Watch Spot weight climb past 80%.
+    until: backoff
+    for: 12s
+    traffic:
+      - {call: GetDepth, levels: 5000, every: 220ms}
+
+  - caption: Past 80%, Spot reads are slowed until the minute turns. Orders are not.
+    until: no-backoff
+    for: 65s
+    traffic:
+      - {call: GetTicker, every: 3s}
+      - {call: GetTicker, symbol: BTC_USDT.swap, every: 700ms}
+      - {call: CreateOrder, every: 2s}
+      - {call: CancelOrder, every: 1s}
+
+  - caption: "The tour is over, and the bots trade on. Your turn: edit a rule, or press ?."
+    traffic:
+      - {call: GetTicker, every: 700ms}
+      - {call: GetDepth, levels: 1000, every: 1300ms}
+      - {call: GetTicker, symbol: ETH_USDT.swap, every: 3s}
+      - {call: GetRecords, every: 60s}
+      - {call: GetAccount, every: 5s}
+      - {call: GetOrders, every: 6s}
+      - {call: CreateOrder, every: 3s}
+      - {call: CancelOrder, every: 2900ms}
