@@ -10,13 +10,6 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// maxExponent bounds a decimal's exponent. Arithmetic on 1e999999999 would take all memory.
-const maxExponent = 64
-
-func moderate(d decimal.Decimal) bool {
-	return d.Exponent() >= -maxExponent && d.Exponent() <= maxExponent
-}
-
 // A reader turns the strings of a reply into values and keeps the first fault.
 type reader struct{ err error }
 
@@ -28,7 +21,7 @@ func (r *reader) fail(err error) {
 
 func (r *reader) number(text string) decimal.Decimal {
 	d, err := decimal.NewFromString(text)
-	if err != nil || !moderate(d) {
+	if err != nil {
 		r.fail(fmt.Errorf("%.40q is not a number", text))
 		return decimal.Zero
 	}

@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/adshao/go-binance/v2/futures"
@@ -33,16 +34,22 @@ func (c *Client) GetMarkets(ctx context.Context, venue Venue) ([]Market, error) 
 		for _, s := range info.Symbols {
 			markets = append(markets, r.market(Futures.symbol(s.Symbol), s.BaseAsset, s.QuoteAsset, s.Status, s.Filters))
 		}
-		return markets, r.err
+	} else {
+		info, err := c.spot.NewExchangeInfoService().Do(ctx)
+		if err != nil {
+			return nil, cause(err)
+		}
+		for _, s := range info.Symbols {
+			markets = append(markets, r.market(s.Symbol, s.BaseAsset, s.QuoteAsset, s.Status, s.Filters))
+		}
 	}
-	info, err := c.spot.NewExchangeInfoService().Do(ctx)
-	if err != nil {
-		return nil, cause(err)
+	if len(markets) == 0 {
+		r.fail(errors.New("it holds no symbols"))
 	}
-	for _, s := range info.Symbols {
-		markets = append(markets, r.market(s.Symbol, s.BaseAsset, s.QuoteAsset, s.Status, s.Filters))
+	if r.err != nil {
+		return nil, r.err
 	}
-	return markets, r.err
+	return markets, nil
 }
 
 // market reads the filters itself: go-binance's accessors do not know NOTIONAL.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -134,10 +135,7 @@ type ticket struct {
 var clientIDPattern = regexp.MustCompile(`^[\w.:/-]{0,36}$`)
 
 func positive(field string, d decimal.Decimal) error {
-	switch {
-	case !moderate(d):
-		return fmt.Errorf("the order's %s has too many digits", field)
-	case !d.IsPositive():
+	if !d.IsPositive() {
 		return fmt.Errorf("the order's %s is %s; it must be above 0", field, d)
 	}
 	return nil
@@ -147,6 +145,8 @@ func (o OrderRequest) validate(venue Venue) error {
 	switch {
 	case o.Side != Buy && o.Side != Sell:
 		return fmt.Errorf("unknown side %.20q; use exchange.Buy or exchange.Sell", o.Side)
+	case !slices.Contains([]TimeInForce{"", GTC, IOC, FOK, PostOnly}, o.TimeInForce):
+		return fmt.Errorf("unknown time in force %.20q; use exchange.GTC, IOC, FOK or PostOnly", o.TimeInForce)
 	case o.Market && (!o.Price.IsZero() || o.TimeInForce != ""):
 		return errors.New("a market order takes no Price and no TimeInForce")
 	case !o.Market && o.Price.IsZero():

@@ -28,7 +28,7 @@ type orderReply struct {
 
 func (i instrument) readOrder(r *reader, o *orderReply) Order {
 	order := Order{
-		Symbol: i.String(), ID: cmp.Or(o.OrderID, o.AlgoID),
+		Symbol: i.venue.symbol(cmp.Or(o.Symbol, i.name)), ID: cmp.Or(o.OrderID, o.AlgoID),
 		// In the reply to a Spot cancel, clientOrderId names the cancel.
 		ClientID: cmp.Or(o.OrigClientOrderID, o.ClientOrderID, o.ClientAlgoID),
 		Side:     Side(o.Side), Type: cmp.Or(o.Type, o.OrderType), Status: cmp.Or(o.Status, o.AlgoStatus),

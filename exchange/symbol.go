@@ -40,7 +40,7 @@ type instrument struct {
 func (i instrument) String() string { return i.venue.symbol(i.name) }
 
 // The groups are the base, the quote, a delivery date and the futures suffix. Not every name is ASCII.
-var symbolPattern = regexp.MustCompile(`^([\pL\pN]{1,40})(?:_(\pL[\pL\pN]{0,19}))?(_\d{6})?(\.SWAP)?$`)
+var symbolPattern = regexp.MustCompile(`^([\pL\pN]+)(?:_(\pL[\pL\pN]*))?(_\d{6})?(\.SWAP)?$`)
 
 func parseSymbol(symbol string) (instrument, error) {
 	parts := symbolPattern.FindStringSubmatch(strings.ToUpper(strings.TrimSpace(symbol)))

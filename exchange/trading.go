@@ -86,7 +86,7 @@ func (c *Client) ModifyOrder(ctx context.Context, ref OrderRef, to OrderRequest)
 	if t.venue == Spot {
 		return c.replaceSpot(ctx, ref, t)
 	}
-	if to.Market || to.TimeInForce != "" || to.ClientID != "" || to.ReduceOnly || to.PositionSide != "" {
+	if to.Market || to.TimeInForce != "" || cmp.Or(to.ClientID, ref.ClientID) != ref.ClientID || to.ReduceOnly || to.PositionSide != "" {
 		return Order{}, errors.New("only the price and quantity of a futures order can change; give Side, Price and Quantity alone")
 	}
 	params := url.Values{"symbol": {t.name}, "side": {t.side}, "price": {t.price}, "quantity": {t.quantity}}

@@ -45,6 +45,8 @@ func (a *account) placeFutures(o *order, now time.Time) *apiError {
 		return errDuplicateID
 	case o.reduceOnly && a.position(o.symbol).closable(o.buys()) == 0:
 		return rejected(-2022, "ReduceOnly Order is rejected.")
+	case o.timeInForce == "GTX" && o.crosses(o.symbol.bid(now.Unix())):
+		return rejected(-5022, "Due to the order could not be executed as maker, the Post Only order will be rejected.")
 	case !a.affords(o, now):
 		return errNoMargin
 	}

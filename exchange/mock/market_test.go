@@ -77,6 +77,14 @@ func TestCancelReplaceCanFailByHalf(t *testing.T) {
 	})
 }
 
+func TestFuturesRefuseWhatOnlySpotTakes(t *testing.T) {
+	inBubble(t, mock.Options{}, func(t *testing.T, c caller) {
+		c.send("GET /fapi/v1/depth?symbol=BTCUSDT&limit=7").expect(t, 400, -4021)
+		c.send("GET /fapi/v1/klines?symbol=BTCUSDT&interval=1s").expect(t, 400, -1120)
+		c.signed("POST /fapi/v1/order?symbol=BTCUSDT&side=BUY&type=STOP_MARKET&quantity=1&stopPrice=99000").expect(t, 400, -4120)
+	})
+}
+
 func FuzzAnyRequestGetsAWellFormedAnswer(f *testing.F) {
 	for _, line := range []string{
 		restingBuy, marketBuy + "&quoteOrderQty=10", futuresBuy, "POST /fapi/v1/leverage?symbol=BTCUSDT&leverage=3",

@@ -3,6 +3,8 @@ package mock
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"slices"
 	"strconv"
 )
 
@@ -16,6 +18,9 @@ func (m *symbol) levelSize(price, second int64) int64 { return m.size(price<<20 
 
 func depth(c *call) reply {
 	m, levels := c.symbol(), c.limit(100, bookLevels)
+	if asked := c.integer("limit", 500); c.futures && !slices.Contains([]int64{5, 10, 20, 50, 100, 500, 1000}, asked) {
+		c.fail(newError(http.StatusBadRequest, -4021, "%d is not valid depth limit", asked))
+	}
 	if c.err != nil {
 		return c.err.reply()
 	}
@@ -104,7 +109,7 @@ var intervals = map[string]int64{
 func klines(c *call) reply {
 	m := c.symbol()
 	length, known := intervals[c.required("interval")]
-	if !known {
+	if !known || c.futures && length == 1 {
 		c.fail(rejected(-1120, "Invalid interval."))
 		return c.err.reply()
 	}
