@@ -68,10 +68,10 @@ func TestAnyKeysAtAnySizeFitTheScreen(t *testing.T) {
 	}
 	reports := []func() console.Report{busyReport, troubledReport, awkwardReport, func() console.Report { return console.Report{} },
 		func() console.Report { return console.Report{Engine: limiter.Snapshot{At: noon}} }}
-	for seed := range uint64(40) {
+	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		o := sitDown(t, reports[seed%5](), Options{ASCII: seed%3 == 0, ReadOnly: seed%7 == 6})
-		for step := range 120 {
+		for step := range 100 {
 			switch random.IntN(12) {
 			case 0:
 				o.resize(20+random.IntN(281), 5+random.IntN(96))

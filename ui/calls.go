@@ -64,7 +64,7 @@ func (f *Frame) callColumns(room int) []column[call] {
 		{title: "TIME", width: 8, spare: 3, text: func(c call) span { return muted.of(c.At.UTC().Format("15:04:05")) }},
 		{title: "CLIENT", width: min(clients, 7), most: clients, spare: 4, text: func(c call) span { return accent.of(c.Client) }},
 		{title: "FUNCTION", width: clamp(room-12, 6, 11), most: 18, text: func(c call) span { return plain.of(c.Function.String()) }},
-		{title: "ROUTE", width: 24, most: 44, spare: 8, text: func(c call) span { return muted.of(c.Route) }},
+		{title: "ROUTE", width: 24, most: 32, spare: 8, text: func(c call) span { return muted.of(c.Route) }},
 		{title: "WEIGHT", width: 6, spare: 5, right: true, text: func(c call) span { return tally(c.Weight, plain) }},
 		{title: "WAIT", width: 5, spare: 2, right: true, text: func(c call) span { return ifPositive(c.Wait, warn) }},
 		{title: "VERDICT", width: 9, most: 11, text: verdictOf},
@@ -74,18 +74,20 @@ func (f *Frame) callColumns(room int) []column[call] {
 	}
 }
 
-// drawRecentCalls is the Overview's tail of the log, with the traffic's pace in its edge.
-func (f *Frame) drawRecentCalls(a area) {
+// drawRecentCalls is the Overview's tail of the log. Unless there are charts, its edge shows the pace.
+func (f *Frame) drawRecentCalls(a area, charted bool) {
 	p := a.box("Recent calls", faint)
 	p.note(f.warningsFromBinance()...)
 	var traffic [][]span
-	seconds := clamp((p.w-52)/3, 0, 20)
+	seconds := 2 * clamp((p.w-52)/3, 0, 20)
 	for _, lane := range lanes {
 		values := series(f.Report.History, seconds, lane.figure)
 		spark := sparkline(values, slices.Max(append(values, 5)), lane.ink)
 		traffic = append(traffic, append(labelled(lane.name, spark...), plain.f(" %5s", pace(f.Report.History, lane.figure))))
 	}
-	p.footnotes(traffic...)
+	if !charted {
+		p.footnotes(traffic...)
+	}
 	if len(f.Calls) == 0 {
 		p.centre("No calls yet.")
 		return

@@ -93,6 +93,8 @@ func (c *canvas) writeGlyph(out *strings.Builder, glyph rune, ascii bool) {
 		out.WriteByte(byte(glyph))
 	case ascii && asciiFor[glyph] != 0:
 		out.WriteRune(asciiFor[glyph])
+	case ascii && glyph >= noDots && glyph <= allDots:
+		out.WriteByte(asciiForDots(glyph))
 	case ascii:
 		out.WriteByte('?')
 	case glyph >= firstCluster:

@@ -66,7 +66,6 @@ func (f *Frame) drawWeightChart(a area) {
 	scale := plot.cutLeft(len(compact(shown.Limit)) + 1)
 	scale.w--
 	drawTimeAxis(plot.cutBottom(1))
-	plot.row(plot.h-1).fill('▁', faint)
 	scale.row(plot.h - 1).writeRight(muted.of("0"))
 	plot.row(0).fill('┄', faint)
 	scale.writeRight(muted.of(compact(shown.Limit)))
@@ -75,13 +74,12 @@ func (f *Frame) drawWeightChart(a area) {
 		plot.row(y).fill('┄', warn)
 		scale.row(y).writeRight(warn.of(percent(threshold)))
 	}
-	for x, used := range series(f.Report.History, plot.w, func(s console.Sample) int { return s.Used[shown.Name] }) {
-		share, i := shareOf(used, shown.Limit), accent
+	plot.plot(series(f.Report.History, plot.w, func(s console.Sample) int { return s.Used[shown.Name] }), shown.Limit, func(share float64) ink {
 		if share > threshold {
-			i = usageInk(share, threshold)
+			return usageInk(share, threshold)
 		}
-		plot.bar(x, share, i)
-	}
+		return accent
+	})
 }
 
 // drawTrafficChart gives each verdict a lane of its own, so that it reads without colour.
@@ -94,25 +92,23 @@ func (f *Frame) drawTrafficChart(a area) {
 	drawTimeAxis(plot.cutBottom(1))
 	timeline := plot.cutBottom(1)
 	labels.row(plot.h).write(muted.of("breaker"))
+	timeline.fill('─', faint)
 	for i, s := range history[max(len(history)-timeline.w, 0):] {
-		glyph := map[limiter.BreakerState]rune{limiter.Open: '█', limiter.HalfOpen: '▒'}[s.Breaker]
+		glyph := map[limiter.BreakerState]rune{limiter.Open: '■', limiter.HalfOpen: '□'}[s.Breaker]
 		if glyph == blank {
 			glyph = '─'
 		}
 		timeline.set(max(timeline.w-len(history), 0)+i, 0, glyph, breakerLook(s.Breaker).ink&roles)
 	}
-	p.footnotes([]span{good.of("─"), muted.of(" closed  "), bad.of("█"), muted.of(" open  "), warn.of("▒"), muted.of(" half-open")})
-	peak := 1
+	p.footnotes([]span{good.of("─"), muted.of(" closed  "), bad.of("■"), muted.of(" open  "), warn.of("□"), muted.of(" half-open")})
+	peak := 5 // so that a trickle does not fill a lane
 	for _, lane := range lanes {
 		peak = max(peak, slices.Max(series(history, max(plot.w, 1), lane.figure)))
 	}
-	p.note(muted.f("peak %s/s", compact(peak)))
+	p.note(muted.f("each lane 0-%s", compact(peak)))
 	for i, lane := range lanes {
 		strip := plot.cutTop((plot.h + len(lanes) - i - 1) / (len(lanes) - i))
 		labels.cutTop(strip.h).row(strip.h - 1).write(lane.ink.of(lane.name)).writeRight(plain.of(pace(history, lane.figure)))
-		strip.row(strip.h-1).fill('▁', faint)
-		for x, value := range series(history, strip.w, lane.figure) {
-			strip.bar(x, shareOf(value, peak), lane.ink)
-		}
+		strip.plot(series(history, strip.w, lane.figure), peak, func(float64) ink { return lane.ink })
 	}
 }

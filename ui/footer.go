@@ -52,10 +52,11 @@ func (m Message) draw(a area) {
 func (f *Frame) drawDock(body *area) {
 	scenario, rows := f.Report.Scenario, 0
 	roomy := body.h >= 14
-	if roomy {
-		if rows = 1; scenario != nil && body.w < 150 {
-			rows = 2
-		}
+	switch {
+	case roomy && scenario != nil:
+		rows = len(wrap(scenario.Caption, body.w-2, 3))
+	case roomy:
+		rows = 1
 	}
 	if f.Message.Text != "" {
 		rows = max(rows, len(wrap(f.Message.Text, body.w-4, min(4, body.h/2))))

@@ -68,7 +68,12 @@ func compact[N int | uint64](n N) string {
 	}
 }
 
-func percent(share float64) string { return strconv.Itoa(int(share*100+1e-9)) + "%" }
+func percent(share float64) string {
+	if share > 0 && share < 0.01 {
+		return "<1%"
+	}
+	return strconv.Itoa(int(share*100+1e-9)) + "%"
+}
 
 func shareOf[N int | uint64 | float64](part, whole N) float64 {
 	if whole <= 0 {

@@ -35,25 +35,3 @@ func levelInk(left float64) ink {
 	}
 	return good
 }
-
-var eighths = []rune(" ▁▂▃▄▅▆▇█")
-
-// bar draws one column of a chart from the bottom, and anything above zero is seen.
-func (a area) bar(x int, share float64, i ink) {
-	height := int(math.Ceil(min(share, 1) * float64(8*a.h)))
-	for y := a.h - 1; height > 0; y, height = y-1, height-8 {
-		a.set(x, y, eighths[min(height, 8)], i)
-	}
-}
-
-// sparkline prints values on one row, each as a share of peak.
-func sparkline(values []int, peak int, i ink) []span {
-	spans := make([]span, len(values))
-	for x, value := range values {
-		spans[x] = faint.of("▁")
-		if value > 0 {
-			spans[x] = i.of(string(eighths[clamp(1+int(math.Ceil(shareOf(value, peak)*7)), 2, 8)]))
-		}
-	}
-	return spans
-}

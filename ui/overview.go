@@ -20,13 +20,15 @@ func (f *Frame) drawOverview(a area) {
 	default:
 		f.drawGatesBriefly(a.cutTop(3))
 	}
-	if charts := min(a.h-min(rulesHeight, 10)-7, a.h*2/5, 22); charts >= 8 && a.w >= 72 {
+	charts := min(a.h-min(rulesHeight, 10)-7, a.h*9/20, 26)
+	charted := charts >= 8 && a.w >= 72
+	if charted {
 		row := a.cutTop(charts)
 		f.drawWeightChart(row.cutLeft(row.w / 2))
 		f.drawTrafficChart(row)
 	}
 	if a.w >= 170 && a.h >= 6 {
-		f.drawRecentCalls(a.cutRight(a.w / 2))
+		f.drawRecentCalls(a.cutRight(a.w-a.w/2), charted)
 		if rest := a.h - rulesHeight; rest >= 6 {
 			f.drawOverviewSpenders(a.cutBottom(rest))
 		}
@@ -35,7 +37,7 @@ func (f *Frame) drawOverview(a area) {
 		if e.Cluster != nil && row.w >= 110 {
 			f.drawMembers(row.cutRight(40))
 		}
-		f.drawRecentCalls(row)
+		f.drawRecentCalls(row, charted)
 	}
 	f.drawRules(a, rules)
 }

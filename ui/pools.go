@@ -124,7 +124,14 @@ func (f *Frame) drawWeight(a area) {
 		outside = []span{other.of("□ "), muted.of("outside "), other.of(compact(facts.Outside))}
 	}
 	p := a.box("Weight", edge)
-	p.footnotes(backoff, outside, clockSkew(e.Clock), labelled("┃ slows at", muted.of(percent(e.Settings.BackoffThreshold))))
+	notes := [][]span{backoff, outside, clockSkew(e.Clock)}
+	if e.Clock.Offset.Abs() >= notableSkew {
+		slices.Reverse(notes)
+	}
+	if e.Settings.BackoffThreshold < 1 {
+		notes = append(notes, labelled("┃ slows at", muted.of(percent(e.Settings.BackoffThreshold))))
+	}
+	p.footnotes(notes...)
 	pools := mainPools(e.Pools, p.h)
 	if len(pools) == 0 {
 		p.centre("No weight has been spent yet.")
@@ -143,6 +150,9 @@ func (f *Frame) drawWeight(a area) {
 	}
 }
 
+// notableSkew is how far ahead of Binance a clock may be before signed requests are rejected.
+const notableSkew = time.Second
+
 func clockSkew(c limiter.ClockStatus) []span {
 	if c.SyncedAt.IsZero() && c.Offset == 0 {
 		return nil
@@ -151,7 +161,7 @@ func clockSkew(c limiter.ClockStatus) []span {
 	if c.Offset <= -time.Millisecond {
 		sign = "-"
 	}
-	if c.Offset.Abs() >= time.Second {
+	if c.Offset.Abs() >= notableSkew {
 		i = warn
 	}
 	return labelled("clock", i.of(sign+elapsed(c.Offset.Abs())))

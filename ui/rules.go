@@ -119,7 +119,7 @@ func drawRuleLevel(a area, r RuleRow) {
 	}
 	a.meter(left, levelInk(left), min(4, a.w/3), figure)
 	if r.Waiting > 0 { // then the gauge is empty, and has room
-		a.writeWhole(span{}, []span{(warn | bold).of(compact(r.Waiting) + " wait")}).writeWhole(span{}, []span{(warn | bold).of("ing")})
+		a.part(0, 0, a.w-2, 1).write((warn | bold).of(compact(r.Waiting) + " waiting"))
 	}
 }
 

@@ -35,28 +35,27 @@ func (f *Frame) drawStatus(body *area) {
 	room := body.part(0, 0, body.w, max(body.h/3, 1))
 	rows := room.h
 	for _, banner := range banners {
-		lines := wrap("✕ "+banner.word+"  "+banner.text, room.w-2, min(room.h, 3))
-		strip := room.cutTop(len(lines))
-		strip.fill(' ', bad|reverse)
-		for y, line := range lines {
-			strip.row(y).padded().write((bad | bold | reverse).of(line))
-		}
+		strip := banner.draw(&room, 3, bad|bold)
+		strip.mark(bad | reverse)
 	}
 	if len(banners) == 0 && !f.Report.Engine.At.IsZero() {
-		diagnose(&f.Report, f.Calls).draw(&room, 1)
+		diagnose(&f.Report, f.Calls).draw(&room, 2, plain)
 	}
 	for _, notice := range notices(&f.Report) {
-		notice.draw(&room, 3)
+		notice.draw(&room, 3, plain)
 	}
 	body.cutTop(rows - room.h)
 }
 
-func (n finding) draw(room *area, mostRows int) {
+// draw takes the rows that it needs from room, and returns them.
+func (n finding) draw(room *area, mostRows int, textInk ink) area {
 	glyph := map[ink]string{good: "●", warn: "▲", bad: "✕"}[n.ink]
 	label := (n.ink | bold).f(" %s %s  ", glyph, n.word)
-	text := room.cutTop(len(wrap(n.text, room.w-widthOf(label), min(mostRows, room.h))))
-	text.cutLeft(min(widthOf(label), text.w)).write(label)
-	text.paragraph(plain, n.text)
+	rows := room.cutTop(len(wrap(n.text, room.w-widthOf(label), min(mostRows, room.h))))
+	text := rows
+	text.cutLeft(widthOf(label)).write(label)
+	text.paragraph(textInk, n.text)
+	return rows
 }
 
 // alarms are the states in which Binance has stopped traffic, or is about to.
@@ -91,7 +90,7 @@ func DescribeHold(h limiter.Hold) string {
 // notices are the faults that last until someone deals with them.
 func notices(r *console.Report) (all []finding) {
 	if r.File.Problem != "" {
-		all = append(all, found("FILE", bad, "%s (the running rules stay)", r.File.Problem))
+		all = append(all, found("FILE", bad, "%s", r.File.Problem))
 	}
 	if r.Target.Problem != "" {
 		all = append(all, found("TARGET", bad, "%s", r.Target.Problem))
@@ -185,7 +184,7 @@ func diagnosePools(e *limiter.Snapshot, busy func(limiter.Gate) bool) (finding, 
 	case fullest.Limit > 0:
 		return found("LIMITING", warn, "%s is at %s: calls that don't fit wait up to %s.", capital(poolNoun(fullest)), percent(shareOf(fullest.Used, fullest.Limit)), countdown(fullest.ResetIn)), true
 	case slowed.Backoff > 0:
-		return found("SLOWED", warn, "%s is past %s: reads are slowed for %s, cancels not.", capital(poolNoun(slowed)), percent(e.Settings.BackoffThreshold), countdown(slowed.ResetIn)), true
+		return found("SLOWED", warn, "%s is past %s: reads are slowed for %s. Cancels pass.", capital(poolNoun(slowed)), percent(e.Settings.BackoffThreshold), countdown(slowed.ResetIn)), true
 	}
 	return finding{}, false
 }

@@ -20,7 +20,7 @@ func Summary(r console.Report) string {
 	fmt.Fprintf(&out, "headroom on %s, up %s\n", clean(strings.TrimSpace(string(r.Target.Kind)+" "+r.Target.Address)), countdown(e.At.Sub(r.Started).Round(time.Second)))
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	line := func(label, format string, args ...any) {
-		fmt.Fprintf(table, "  %s\t%s\n", label, strings.NewReplacer("×", "x", "…", "...").Replace(clean(fmt.Sprintf(format, args...))))
+		fmt.Fprintf(table, "  %s\t%s\n", label, toASCII.Replace(strings.TrimSpace(clean(fmt.Sprintf(format, args...)))))
 	}
 	findings := alarms(&r)
 	if len(findings) == 0 {
@@ -77,6 +77,8 @@ func Summary(r console.Report) string {
 	_ = table.Flush() // a strings.Builder cannot fail
 	return out.String()
 }
+
+var toASCII = strings.NewReplacer("×", "x", "…", "...")
 
 // counts lists what is not zero, by name.
 func counts[K ~string, N int | uint64](of map[K]N) string {

@@ -98,7 +98,7 @@ func fitColumns[R any](columns []column[R], room int) (gap int) {
 		}
 		next.width = 0
 	}
-	if gap = 1; free >= 3*shown {
+	if gap = 1; free >= 2*shown {
 		gap, free = 2, free-shown+1
 	}
 	for grown := true; grown; {

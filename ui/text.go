@@ -68,12 +68,15 @@ func widthOf(spans ...span) (total int) {
 	return total
 }
 
-// wrap breaks text at spaces into at most the given number of lines. The last takes all the rest,
-// to be cut when it is drawn.
+// wrap breaks text at spaces into at most the given number of lines. If that is too few, the last
+// runs over, so that it is drawn with an ellipsis.
 func wrap(text string, width, most int) []string {
+	most = max(most, 1)
 	var lines []string
 	line, used := "", 0
-	for word := range strings.SplitSeq(clean(text), " ") {
+	for rest := clean(text); rest != "" && len(lines) < most; {
+		var word string
+		word, rest, _ = strings.Cut(rest, " ")
 		size := textWidth(word)
 		if used > 0 && used+size > width {
 			lines, line, used = append(lines, strings.TrimRight(line, " ")), "", 0
@@ -90,7 +93,7 @@ func wrap(text string, width, most int) []string {
 	if used > 0 || len(lines) == 0 {
 		lines = append(lines, strings.TrimRight(line, " "))
 	}
-	if most = max(most, 1); len(lines) > most {
+	if len(lines) > most {
 		lines = append(lines[:most-1], strings.Join(lines[most-1:], " "))
 	}
 	return lines

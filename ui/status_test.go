@@ -1,0 +1,92 @@
+package ui
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/headroom/headroom/internal/console"
+	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
+)
+
+var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+
+func calmReport() console.Report {
+	spot := limiter.PoolSpec{PoolID: limiter.PoolID{Name: "spot", Window: time.Minute}, Kind: limiter.KindWeight, Limit: 6000}
+	orders := limiter.PoolSpec{PoolID: limiter.PoolID{Name: "spot orders", Account: "a1", Window: 10 * time.Second}, Kind: limiter.KindOrders, Limit: 100}
+	return console.Report{Engine: limiter.Snapshot{
+		At: noon, Settings: limiter.Defaults(), Waiting: map[limiter.Gate]int{},
+		Bucket: limiter.BucketStatus{Rate: 5, Capacity: 5},
+		Pools:  []pool{{PoolSpec: spot, Used: 3200, ResetIn: 30 * time.Second}, {PoolSpec: orders, ResetIn: 4 * time.Second}},
+		Clients: []limiter.ClientStatus{{Name: "grid", Rules: []limiter.RuleStatus{
+			{Rule: rule.Rule{Mode: rule.Quota, Names: rule.Others, Count: 60, Window: rule.Every(time.Minute)}, NextIn: 19 * time.Second},
+			{Rule: rule.Rule{Names: rule.SetOf(rule.CreateOrder), Count: 5, Window: rule.Every(time.Second), Delay: true}},
+		}}},
+	}}
+}
+
+func spending(used ...int) (history []console.Sample) {
+	for _, n := range used {
+		history = append(history, console.Sample{Used: map[string]int{"spot": n}})
+	}
+	return history
+}
+
+func TestStatusSaysWhatHoldsCallsBackAndForHowLong(t *testing.T) {
+	type report = console.Report
+	refused := func(ago time.Duration, gate limiter.Gate) func(*report) {
+		return func(r *report) {
+			r.Calls = []limiter.CallRecord{{Seq: 1, At: noon.Add(-ago), Client: "grid", Function: rule.GetDepth, Verdict: limiter.VerdictRefused, Gate: gate}}
+		}
+	}
+	hold := func(kind limiter.HoldKind, length time.Duration) func(*report) {
+		return func(r *report) {
+			r.Engine.Holds = []limiter.Hold{{Kind: kind, Host: "api.binance.com", Until: noon.Add(length)}}
+		}
+	}
+	for want, change := range map[string]func(*report){
+		"SAFE Nothing is holding":                    refused(time.Minute, limiter.GateRule),
+		"LIMITING Rule grid's * 60/1m refuses calls": refused(time.Second, limiter.GateRule),
+		"the next fits in 19s":                       refused(time.Second, limiter.GateRule),
+		"LIMITING The queue of 8 is full":            refused(0, limiter.GateQueue),
+		"LIMITING Spot weight is at 53%":             refused(0, limiter.GateWeight),
+		"HOLD 40s left, until 12:00:40 UTC. Rate":    hold(limiter.HoldRateLimit, 40*time.Second),
+		"3d0h left, until 5 Mar 12:00:00 UTC. IP":    hold(limiter.HoldBan, 72*time.Hour),
+		"Firewall (403)":                             hold(limiter.HoldFirewall, time.Minute),
+
+		"PACING Rule grid's CreateOrder 5/1s delays calls; 3": func(r *report) {
+			r.Engine.Waiting[limiter.GateRule], r.Engine.Clients[0].Rules[1].Waiting = 3, 3
+		},
+		"STOPPED The breaker is open: every call is refused for 12s": func(r *report) {
+			r.Engine.Breaker = limiter.BreakerStatus{State: limiter.Open, Cooldown: 11500 * time.Millisecond}
+		},
+		"PROBING":                   func(r *report) { r.Engine.Breaker.State = limiter.HalfOpen },
+		"opens after 1 more":        func(r *report) { r.Engine.Breaker.Failures = 15 },
+		"PACING The global bucket":  func(r *report) { r.Engine.Waiting[limiter.GateBucket] = 2 },
+		"PACING At most 8 calls":    func(r *report) { r.Engine.Waiting[limiter.GateConcurrency] = 2 },
+		"PACING Ad calls":           func(r *report) { r.Engine.Waiting[limiter.GateAd] = 2 },
+		"reads are slowed for 30s":  func(r *report) { r.Engine.Pools[0].Backoff = time.Second },
+		"orders are at 100 of 100":  func(r *report) { r.Engine.Pools[1].Used = 100 },
+		"searching pauses for 2.0s": func(r *report) { r.P2P.SearchBackoff = 2 * time.Second },
+		"UNPROTECTED":               func(r *report) { r.Target.Unprotected = true },
+		"BANNED 2m left":            func(r *report) { r.Target.MockBanUntil = noon.Add(2 * time.Minute) },
+		"TARGET no network":         func(r *report) { r.Target.Problem = "no network" },
+		"costs 25, not the listed":  func(r *report) { r.Engine.Pools[0].Drifts = []limiter.Drift{{Listed: 2, Real: 25}} },
+		// The fall is a window that turned, and is no part of the pace.
+		"spot weight runs out in 14s": func(r *report) { r.History = spending(5000, 5200, 2800, 3000, 3200) },
+	} {
+		r := calmReport()
+		change(&r)
+		if got := strings.Join(strings.Fields(Summary(r)), " "); !strings.Contains(got, want) {
+			t.Errorf("want %q in: %s", want, got)
+		}
+	}
+}
+
+func TestForecastOfAWindowThatLasts(t *testing.T) {
+	outlook, runsOut := forecast(calmReport().Engine.Pools[0], spending(3140, 3160, 3180, 3200))
+	if want := "at this pace the window ends at 63%"; runsOut || outlook != want {
+		t.Errorf("got %q, want %q", outlook, want)
+	}
+}
