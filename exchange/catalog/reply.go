@@ -105,7 +105,7 @@ func (r Reply) OutcomeUnknown(action Action) bool {
 	return r.Code == CodeUnknown || r.Code == CodeDisconnected || r.Code == CodeUnexpected || r.Code == CodeTimeout
 }
 
-var bannedUntil = regexp.MustCompile(`(?i)banned until (\d{13})\b`)
+var bannedUntil = regexp.MustCompile(`(?i)banned until (\d{12,13})\b`)
 
 // BannedUntil returns the end of the ban that the message names, on Binance's clock.
 func (r Reply) BannedUntil() (time.Time, bool) {
@@ -113,6 +113,6 @@ func (r Reply) BannedUntil() (time.Time, bool) {
 	if match == nil {
 		return time.Time{}, false
 	}
-	ms, _ := strconv.ParseInt(match[1], 10, 64) // 13 digits always fit
+	ms, _ := strconv.ParseInt(match[1], 10, 64) // so few digits always fit
 	return time.UnixMilli(ms), true
 }

@@ -40,6 +40,7 @@ type call struct {
 	signing    signing
 	apiKey     string
 	orderIDs   []string
+	setsClock  bool // it is the transport's own request for the time
 
 	client *limiter.Client
 	ticket limiter.Call // what the engine is asked; its Costs are set for each attempt

@@ -35,8 +35,8 @@ var chorePaths = [catalog.P2P + 1]struct{ time, limits string }{
 }
 
 // chorePathsFor gives no paths where the call's own does not show which host it goes to.
-func (t *Transport) chorePathsFor(c *call) (timePath, limitsPath string) {
-	if _, known := catalog.FamilyOf(c.path); !known || t.options.NoHousekeeping || strings.HasPrefix(c.path, "/futures/") {
+func chorePathsFor(c *call) (timePath, limitsPath string) {
+	if _, known := catalog.FamilyOf(c.path); !known || strings.HasPrefix(c.path, "/futures/") {
 		return "", ""
 	}
 	paths := chorePaths[c.price.Family]
@@ -48,6 +48,9 @@ func (t *Transport) chorePathsFor(c *call) (timePath, limitsPath string) {
 // guesses, so every call but a cancel waits. After that only the read that finds
 // a chore due waits for it.
 func (t *Transport) keepHouse(wait context.Context, c *call) {
+	if t.options.NoHousekeeping {
+		return
+	}
 	attend := func(ch *chore, work job) {
 		run, first, started := ch.poll(time.Now(), work)
 		if run != nil && (first && c.ticket.Class != limiter.ClassCancel || started && !c.writes()) {
@@ -55,48 +58,40 @@ func (t *Transport) keepHouse(wait context.Context, c *call) {
 			await(wait, run)
 		}
 	}
-	timePath, limitsPath := t.chorePathsFor(c)
+	timePath, limitsPath := chorePathsFor(c)
 	if timePath != "" {
-		attend(&t.hub.clock, t.choreJob(c, timePath, t.readClock))
+		attend(&t.hub.clock, t.choreJob(c, timePath, true))
 	}
 	if limitsPath != "" && !c.isExchangeInfo() { // settle reads the limits from any exchangeInfo
-		attend(&t.hub.limits[c.price.Family], t.choreJob(c, limitsPath, nil))
+		attend(&t.hub.limits[c.price.Family], t.choreJob(c, limitsPath, false))
 	}
 }
 
 // syncClock reports whether the clock has been synced since a request was sent,
 // after syncing it if need be.
 func (t *Transport) syncClock(ctx context.Context, c *call, sent time.Time) bool {
-	path, _ := t.chorePathsFor(c)
-	return path != "" && t.hub.clock.doneSince(ctx, sent, t.choreJob(c, path, t.readClock))
+	path, _ := chorePathsFor(c)
+	return path != "" && t.hub.clock.doneSince(ctx, sent, t.choreJob(c, path, true))
 }
 
 // choreJob returns a job that gets a path from the host of a call, through the
 // engine. It outlives that call, since others may be waiting for it.
-func (t *Transport) choreJob(beside *call, path string, read func(*answer)) job {
+func (t *Transport) choreJob(beside *call, path string, setsClock bool) job {
 	target := *beside.request.URL
 	target.Path, target.RawPath, target.RawQuery = beside.base+path, "", ""
 	return func() time.Duration {
 		ctx, cancel := context.WithTimeout(context.Background(), choreTimeout)
 		defer cancel()
-		var conn connection
 		request := &http.Request{Method: http.MethodGet, URL: new(target), Header: http.Header{}}
-		c, _ := t.newCall(request.WithContext(conn.watch(ctx))) // only a body can fail
+		c, _ := t.newCall(request.WithContext(ctx)) // only a body can fail
 		// It must find a place in a full queue, as orders may depend on it.
-		c.client, c.ticket.Class = t.engine.Client(housekeeper), limiter.ClassOrder
+		c.client, c.ticket.Class, c.setsClock = t.engine.Client(housekeeper), limiter.ClassOrder, setsClock
 		a, err := t.attempt(ctx, c)
 		if refusal, refused := errors.AsType[*limiter.Refusal](err); refused {
 			return max(refusal.RetryAfter, time.Second)
 		}
-		if err != nil {
-			return choreRetry
-		}
-		defer a.response.Body.Close()
-		if made := conn.made.Load(); made != nil {
-			a.sent = *made // dialling is no part of the round trip
-		}
-		if read != nil && a.reply.Status == http.StatusOK {
-			read(a)
+		if err == nil {
+			a.response.Body.Close()
 		}
 		return choreRetry
 	}
@@ -104,9 +99,9 @@ func (t *Transport) choreJob(beside *call, path string, read func(*answer)) job 
 
 // readClock sets the engine's clock from a reply to /time. Binance read its clock
 // somewhere in the round trip, so the middle is off by at most half of it.
-func (t *Transport) readClock(a *answer) {
+func (t *Transport) readClock(a *answer, reply io.Reader) {
 	var body struct{ ServerTime int64 }
-	if json.NewDecoder(io.LimitReader(a.response.Body, maxBody)).Decode(&body) != nil || body.ServerTime <= 0 || body.ServerTime > 1e13 {
+	if json.NewDecoder(reply).Decode(&body) != nil || body.ServerTime <= 0 || body.ServerTime > 1e13 {
 		return
 	}
 	half := a.received.Sub(a.sent) / 2

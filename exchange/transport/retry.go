@@ -61,7 +61,7 @@ func (t *Transport) retry(c *call, a *answer) (*http.Response, error) {
 			return nil, c.fail(fate, a.reply, a.bodyErr)
 		}
 		category := c.retryCategory(a.reply)
-		if category == catalog.NoRetry {
+		if category == catalog.NoRetry || c.cancelled.Load() {
 			return a.response, nil
 		}
 		var pause time.Duration

@@ -57,7 +57,7 @@ func (t *Transport) attempt(wait context.Context, c *call) (*answer, error) {
 		return nil, c.notSent(err)
 	}
 	var dialing *connection
-	if c.writes() {
+	if c.writes() || c.setsClock {
 		dialing = new(connection)
 		request = request.WithContext(dialing.watch(request.Context()))
 	}
@@ -66,6 +66,9 @@ func (t *Transport) attempt(wait context.Context, c *call) (*answer, error) {
 		return nil, t.settleNoReply(c, permit, err, dialing.neverMade(err))
 	}
 	a.received = time.Now()
+	if c.setsClock && dialing.made.Load() != nil {
+		a.sent = *dialing.made.Load() // dialling is no part of the round trip
+	}
 	a.response.Request = c.request // not the one with our signature
 	t.settle(c, &b, permit, a)
 	return a, nil

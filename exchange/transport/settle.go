@@ -61,6 +61,8 @@ func (t *Transport) read(c *call, a *answer) {
 		if failed || c.isP2P() {
 			a.reply = catalog.ReadReply(status, a.body)
 		}
+	case c.setsClock: // before the reply's own usage header is put in a window
+		peek(a.response, func(body io.Reader) { t.readClock(a, body) })
 	case c.isExchangeInfo():
 		peek(a.response, func(body io.Reader) {
 			if pools, err := catalog.ReadLimits(c.price.Family, body); err == nil {

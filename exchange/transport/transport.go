@@ -27,7 +27,8 @@ type Options struct {
 	// PassThrough is for a proxy. A request is sent once, as it is, after at most
 	// Settings.ProxyMaxWait, and every reply is returned as it came.
 	PassThrough bool
-	// NoHousekeeping stops this transport from asking for Binance's time and limits.
+	// NoHousekeeping stops this transport from asking for Binance's time and
+	// limits, except for the time when a reply calls for a sync.
 	NoHousekeeping bool
 	// Next sends the requests. It must not send a write twice. The default speaks
 	// HTTP/1.1 and gives up on a reply that has not begun after 20 s.
