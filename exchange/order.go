@@ -180,7 +180,7 @@ func (o OrderRequest) ticket() (ticket, error) {
 	return t, nil
 }
 
-func (t ticket) ref() OrderRef { return OrderRef{Symbol: t.instrument.String(), ClientID: t.clientID} }
+func (t ticket) ref() OrderRef { return OrderRef{Symbol: t.String(), ClientID: t.clientID} }
 
 // params gives the ticket for a raw call, less the client id and trigger, whose names vary.
 func (t ticket) params() url.Values {

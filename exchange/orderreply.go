@@ -15,7 +15,7 @@ type orderReply struct {
 	ClientOrderID, OrigClientOrderID string
 	Type, Status, StopPrice          string
 	OrigQty, ExecutedQty             string
-	SpotQuoteQty                     string `json:"cummulativeQuoteQty"` //nolint:misspell // Binance's spelling
+	SpotQuoteQty                     string `json:"cummulativeQuoteQty"` // Binance's spelling
 	FuturesQuoteQty                  string `json:"cumQuote"`
 	AvgPrice                         string
 	TransactTime, UpdateTime         int64

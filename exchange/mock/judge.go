@@ -156,7 +156,10 @@ func (v *visit) admit(charges []charge) (refusal reply, admitted bool) {
 		return v.throttled(*full, wait), false
 	case v.fault.Kind != Throttle:
 		return reply{}, true
-	case len(charges) == 0:
+	case len(charges) == 0: // the P2P host
+		if v.fault.RetryAfter > 0 {
+			v.retryAfter(v.fault.RetryAfter)
+		}
 		return page(http.StatusTooManyRequests), false
 	}
 	return v.throttled(charges[0], v.fault.wait(charges[0].meter, v.at)), false
@@ -204,7 +207,7 @@ func (v *visit) carryOut(p cost) reply {
 	case v.fault.Kind == UnknownError:
 		return rejected(-1000, "An unknown error occurred while processing the request.").reply()
 	}
-	c := &call{params: v.params, body: v.request.body, now: v.at, symbols: v.spot.symbols}
+	c := &call{params: v.params, body: v.body, now: v.at, symbols: v.spot.symbols}
 	if v.venue == &v.futures {
 		c.symbols, c.futures = v.futures.symbols, true
 	}

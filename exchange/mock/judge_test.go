@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
@@ -184,7 +185,7 @@ func TestStatsAreServedEvenDuringABan(t *testing.T) {
 		c.inject(mock.Fault{Kind: mock.Ban})
 		c.send(ping).expect(t, 418, -1003)
 		recorder := httptest.NewRecorder()
-		c.ServeHTTP(recorder, httptest.NewRequest("GET", "/mock/stats", nil))
+		c.ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/mock/stats", nil))
 		var s mock.Stats
 		if err := json.Unmarshal(recorder.Body.Bytes(), &s); err != nil {
 			t.Fatal(err)

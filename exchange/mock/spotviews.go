@@ -22,7 +22,7 @@ type spotOrder struct {
 	Price             string     `json:"price"`
 	OrigQty           string     `json:"origQty"`
 	ExecutedQty       string     `json:"executedQty"`
-	QuoteQty          string     `json:"cummulativeQuoteQty"` //nolint:misspell // Binance's spelling
+	QuoteQty          string     `json:"cummulativeQuoteQty"` // Binance's spelling
 	Status            string     `json:"status"`
 	TimeInForce       string     `json:"timeInForce"`
 	Type              string     `json:"type"`
