@@ -85,6 +85,9 @@ func (e *Engine) admit(t *ticket) {
 		t.client.totals.Delayed++
 	}
 	t.breaker = e.breaker.admit()
+	if e.cluster.ledger != nil {
+		e.prepareCharge(t)
+	}
 	e.decide(t)
 	if e.breaker.state != Closed {
 		e.flushBarred()

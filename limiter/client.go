@@ -1,6 +1,7 @@
 package limiter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -65,10 +66,10 @@ func (c *Client) Admit(ctx context.Context, call Call) (Permit, error) {
 	} else {
 		e.submit(t)
 	}
-	if t.stage < stageInFlight {
-		t.asleep = true
+	if waits := t.stage < stageInFlight; waits || t.ledger != nil {
+		t.asleep = waits
 		e.unlock()
-		return e.await(ctx, t)
+		return e.await(ctx, t, waits)
 	}
 	permit, err := e.outcome(t)
 	if err != nil {
@@ -78,7 +79,8 @@ func (c *Client) Admit(ctx context.Context, call Call) (Permit, error) {
 	return permit, err
 }
 
-func (e *Engine) await(ctx context.Context, t *ticket) (Permit, error) {
+// sleep returns when t has been admitted or refused.
+func (e *Engine) sleep(ctx context.Context, t *ticket) {
 	select {
 	case <-t.decided:
 	case <-ctx.Done():
@@ -89,9 +91,19 @@ func (e *Engine) await(ctx context.Context, t *ticket) (Permit, error) {
 		e.unlock()
 		<-t.decided
 	}
+}
+
+// await finishes an admission that waits for its turn, for a ledger, or for both.
+func (e *Engine) await(ctx context.Context, t *ticket, waits bool) (Permit, error) {
+	if waits {
+		e.sleep(ctx, t)
+	}
+	for t.ledger != nil && !e.confirm(ctx, t) {
+		e.sleep(ctx, t)
+	}
 	permit, err := e.outcome(t)
 	if err == nil && errors.Is(ctx.Err(), context.Canceled) { // the caller left as its turn came
-		refusal := departure(t.delayed, ctx.Err())
+		refusal := departure(cmp.Or(t.delayed, GateQueue), ctx.Err())
 		permit.Settle(Outcome{Result: NotSent})
 		return Permit{}, refusal
 	}

@@ -56,7 +56,7 @@ func (e *Engine) poolObstacle(t *ticket) obstacle {
 		c := &t.charges[i]
 		c.pool.advance(&e.clock)
 		c.price(t)
-		if gate, wait := c.pool.wait(c, t.urgent(), e.clock.now); wait > longest.wait {
+		if gate, wait := c.pool.wait(c, t, e.clock.now); wait > longest.wait {
 			longest = obstacle{gate, wait, c.pool}
 		}
 	}

@@ -28,6 +28,7 @@ type Engine struct {
 	holds    []hold
 	onHold   []func()
 	breaker  breaker
+	cluster  cluster
 
 	waiters list.List // every waiting ticket, in order of arrival
 	books   books

@@ -43,7 +43,7 @@ func (o *outside) follow(p *Pool, c *charge, r reading, at instant) {
 		if a.open--; r.header <= a.header { // with no header, assume so
 			a.counted += r.cost
 		}
-	case a.open == 0 && r.header >= p.top:
+	case a.open == 0 && r.header >= p.top && p.left > 2*p.doubt: // near the edge it may be of the next window
 		a.header, a.counted, a.open, a.last, a.at = r.header, p.own, p.calls, p.admits, at
 	default:
 		return
@@ -72,7 +72,7 @@ func (o *outside) observe(p *Pool, units int, at instant) {
 	}
 	o.amount, o.span = o.amount*fade+gained, o.span*fade+elapsed
 	if o.amount < 0.5 {
-		o.amount, o.lump = 0, 0
+		o.amount, o.lump, o.span = 0, 0, 0 // a quiet past says nothing of a newcomer's pace
 	}
 }
 

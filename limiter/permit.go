@@ -51,6 +51,7 @@ func (e *Engine) settle(t *ticket, outcome *Outcome) {
 		totals.Failed++
 	case NotSent:
 		e.giveBack(t)
+		totals.Abandoned++
 		verdict = VerdictAbandoned
 	}
 	e.log.add(t, t.admitted, verdict, gate).settled(outcome, weight, e.clock.now)
@@ -96,7 +97,6 @@ func (e *Engine) giveBack(t *ticket) {
 	}
 	e.bucket.advance(e.clock.now)
 	e.bucket.giveBack(t.token)
-	t.client.totals.Abandoned++
 	t.client.totals.Sent--
 	if t.admitted > t.arrived {
 		t.client.totals.Delayed--

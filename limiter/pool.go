@@ -47,6 +47,10 @@ type tally struct {
 	blindAt int // blind, when top was last sure to include it all
 	spilled int // the part of own that may have landed in the next window
 
+	restored int // the part of own that an earlier run spent
+	peers    peers
+	audited  int // the highest header of any member that outside traffic was judged by
+
 	pause    time.Duration // of the backoff
 	resumeAt instant
 }
@@ -82,7 +86,12 @@ func (p *Pool) tune(s *Settings) {
 	}
 }
 
-func (p *Pool) used() int { return p.settled + p.pending }
+func (p *Pool) used() int {
+	if p.peers.heard {
+		return p.mine().Add(p.peers.Count).Used()
+	}
+	return p.settled + p.pending
+}
 
 // ceiling returns how far a call may fill the pool.
 func (p *Pool) ceiling(urgent bool) int {
@@ -112,7 +121,7 @@ func (p *Pool) turn(follows bool) {
 	if follows {
 		spilled = p.spilled
 	}
-	p.shares.turn(follows, p.ceiling(false)-p.outside.units)
+	p.shares.turn(follows, p.ceiling(false)-p.outside.units-p.peers.Own)
 	p.outside.turn(follows)
 	p.tally = tally{settled: spilled, own: spilled, blind: spilled}
 	p.number++
@@ -127,8 +136,12 @@ func (c *charge) price(t *ticket) {
 }
 
 // wait returns what keeps a charge out of the pool and for how long at least, or 0.
-func (p *Pool) wait(c *charge, urgent bool, now instant) (Gate, time.Duration) {
+func (p *Pool) wait(c *charge, t *ticket, now instant) (Gate, time.Duration) {
+	urgent := t.urgent()
 	room := p.ceiling(urgent) - p.used() - c.units
+	if p.engine.cluster.ledger != nil && !p.withinShare(c, t) {
+		room = -1
+	}
 	switch {
 	case c.units == 0:
 		return "", 0

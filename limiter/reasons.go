@@ -97,6 +97,8 @@ func (e *Engine) describe(o obstacle) string {
 		return "weight backoff: " + level
 	case o.gate == GateOrders:
 		return "order limit reached: " + level
+	case e.cluster.Degraded:
+		return "weight limit reached: " + level + ", and this member has used its share"
 	case o.wait < o.pool.left || o.pool.outside.amount > 0:
 		return "weight limit reached: " + level + ", with room kept for others"
 	}

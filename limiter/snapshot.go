@@ -22,6 +22,13 @@ func (e *Engine) copyState() Snapshot {
 		Holds: e.holdValues(), Breaker: e.breakerStatus(), Refusals: maps.Clone(e.refusals),
 		Pools: make([]PoolStatus, len(e.pools.all)), Clients: make([]ClientStatus, len(e.clients)),
 	}
+	if e.cluster.ledger != nil {
+		s.Cluster = new(e.cluster.ClusterStatus)
+		s.Cluster.Members = slices.Clone(s.Cluster.Members)
+		for i, member := range s.Cluster.Members {
+			s.Cluster.Members[i].Spent = maps.Clone(member.Spent)
+		}
+	}
 	short := map[*Pool]int{}
 	for w := e.waiters.Front(); w != nil; w = w.Next() {
 		t := w.Value.(*ticket)

@@ -91,7 +91,8 @@ func (e *Engine) Restore(state State) {
 		if saved.Ends.After(now) {
 			p := e.pool(saved.PoolSpec)
 			p.advance(&e.clock)
-			p.settled, p.own = max(p.settled, saved.Used), max(p.own, saved.Used-saved.Outside)
+			earlier := max(saved.Used-saved.Outside-p.own, 0)
+			p.settled, p.own, p.restored = max(p.settled, saved.Used), p.own+earlier, p.restored+earlier
 			p.outside.units = max(p.outside.units, saved.Outside)
 		}
 	}

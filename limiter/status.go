@@ -105,19 +105,3 @@ type RuleStatus struct {
 	Passed  uint64        `json:"passed"`
 	Refused uint64        `json:"refused"`
 }
-
-// ClusterStatus describes the engines that share their counts.
-type ClusterStatus struct {
-	Group    string   `json:"group"`
-	Degraded bool     `json:"degraded"`         // the store is out of reach; each member keeps to its share
-	Reason   string   `json:"reason,omitempty"` // why it is degraded
-	Members  []Member `json:"members"`
-}
-
-// Member is one engine of a cluster.
-type Member struct {
-	Name string `json:"name"`
-	Self bool   `json:"self"`
-	// Spent is the member's weight in the current window, by pool name.
-	Spent map[string]int `json:"spent"`
-}

@@ -53,6 +53,10 @@ type ticket struct {
 	// promised a wait, so it neither takes a place there nor is refused for one.
 	placeless bool
 
+	// An admitted ticket with a ledger is not yet confirmed there.
+	ledger  Ledger
+	entries []Entry
+
 	refusal *Refusal
 	decided chan struct{} // gets one value when a waiting ticket is admitted or refused
 	asleep  bool
@@ -88,7 +92,7 @@ func (e *Engine) newTicket(c *Client, call *Call, deadline instant) *ticket {
 }
 
 func (e *Engine) recycle(t *ticket) {
-	t.serial, t.refusal = 0, nil
+	t.serial, t.refusal, t.ledger = 0, nil, nil
 	if len(e.free) < maxFreeTickets {
 		e.free = append(e.free, t)
 	}

@@ -49,7 +49,7 @@ func (p *Pool) countWeight(t *ticket, c *charge, r reading, now instant) {
 	credible := r.header >= c.top+min(r.cost, c.listed)
 	if credible {
 		p.settled = max(p.settled, r.header+p.blind-c.blind, p.own)
-		if c.alone && c.admit == p.admits && c.headers > 0 && r.cost == c.units && p.weighs {
+		if c.alone && c.admit == p.admits && c.headers > 0 && r.cost == c.units && p.weighs && !p.peers.heard {
 			p.sampleCost(t.route, c.listed, r.header-c.top, now-p.topAt)
 		}
 		if r.header >= p.top {
@@ -59,6 +59,9 @@ func (p *Pool) countWeight(t *ticket, c *charge, r reading, now instant) {
 		p.settled = max(p.settled+r.cost, r.header)
 		p.blind += r.cost
 		r.header = noHeader
+	}
+	if p.shared() {
+		return // only the ledger can tell members from outsiders
 	}
 	p.outside.units = max(p.outside.units, p.settled-p.own-p.pending)
 	if p.weighs {
@@ -75,7 +78,9 @@ func (p *Pool) countOrders(c *charge, r reading) {
 	if r.header != noHeader && c.headers == p.headers && p.left > 2*p.doubt {
 		p.settled = r.header + since
 	}
-	p.outside.units = max(p.settled-p.own-p.pending, 0)
+	if !p.shared() {
+		p.outside.units = max(p.settled-p.own-p.pending, 0)
+	}
 }
 
 func (p *Pool) adjustBackoff(r reading, now instant) {
