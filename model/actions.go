@@ -1,7 +1,6 @@
 package model
 
 import (
-	"math"
 	"slices"
 
 	"github.com/headroom/headroom/internal/console"
@@ -66,8 +65,8 @@ func init() {
 		{group: groupLook, keys: keys("up", "down", "k", "j"), label: "↑/↓ k/j", does: "select a row", run: (*model).scroll},
 		{group: groupLook, keys: keys("g", "G", "home", "end", "pgup", "pgdown"), label: "g/G", does: "first, last row (pgup/pgdn)", run: (*model).scroll},
 		{group: groupLook, keys: keys("z"), label: "z", does: "every pool and member", hint: "pools", rank: 15, run: anyKey((*model).zoom)},
-		{group: groupLook, keys: keys("/"), label: "/", does: "filter the rows", hint: "filter", rank: 12, run: anyKey((*model).openFilter)},
-		{group: groupLook, keys: keys(" "), label: "space", does: "freeze the view, not calls", hint: "freeze", rank: 14, run: anyKey((*model).freeze)},
+		{group: groupLook, keys: keys("/"), label: "/", does: "filter the rows", hint: "filter", rank: 8, run: anyKey((*model).openFilter)},
+		{group: groupLook, keys: keys(" "), label: "space", does: "freeze the view, not calls", hint: "freeze", rank: 8, run: anyKey((*model).freeze)},
 		{group: groupLook, keys: keys("t"), label: "t", does: "next theme", run: anyKey((*model).nextTheme)},
 		{group: groupLook, keys: keys("esc"), label: "esc", does: "go back", hint: "back", rank: -2, unless: nowhereBack, run: anyKey((*model).back)},
 		{group: groupLook, keys: keys("?"), label: "?", does: "show every key", hint: "help", rank: 98, run: anyKey((*model).toggleHelp)},
@@ -95,7 +94,7 @@ func init() {
 		{group: groupEngine, keys: keys("L"), label: "L", does: "lift a hold", hint: "lift hold", rank: -1, edits: true, unless: noHold, run: anyKey((*model).liftHold)},
 		{group: groupEngine, keys: keys("r"), label: "r", does: "revive the selected ad", hint: "revive", rank: 1, views: []ui.View{ui.P2P}, edits: true, unless: noAd, run: anyKey((*model).reviveAd)},
 
-		{group: groupTraffic, keys: keys("s"), label: "s", does: "pick a scenario", hint: "scenario", rank: 9, edits: true, unless: noScenario, run: anyKey((*model).pickScenario)},
+		{group: groupTraffic, keys: keys("s"), label: "s", does: "pick a scenario", hint: "scenario", rank: 21, edits: true, unless: noScenario, run: anyKey((*model).pickScenario)},
 		{group: groupTraffic, keys: keys("b"), label: "b", does: "fire a burst", hint: "burst", rank: 10, edits: true, unless: noScenario, run: send(console.FireBurst)},
 		{group: groupTraffic, keys: keys("<", ">", ",", "."), label: "</>", does: "halve or double the load", hint: "load", rank: 16, edits: true, unless: noScenario, run: upOrDown((*model).changeLoad)},
 		{group: groupTraffic, keys: keys("f"), label: "f", does: "inject a fault in the mock", hint: "fault", rank: 11, edits: true, unless: noMock, run: anyKey((*model).pickFault)},
@@ -163,72 +162,6 @@ func (m *model) toggleHelp() {
 		last.Keys = append(last.Keys, ui.Hint{Key: a.label, Does: a.does})
 	}
 	m.help = &ui.Help{Groups: groups}
-}
-
-func (m *model) turnView(key string) {
-	const tabs = ui.Settings + 1
-	step := ui.View(1)
-	if key == "shift+tab" || key == "left" {
-		step = tabs - 1
-	}
-	m.goTo((m.view%tabs + step) % tabs)
-}
-
-func (m *model) scroll(key string) {
-	page, all := max(m.height/2, 1), math.MaxInt32
-	m.move(map[string]int{
-		"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -page, "pgdown": page, "g": -all, "home": -all, "G": all, "end": all,
-	}[key])
-}
-
-func (m *model) zoom() {
-	if m.view == ui.Pools {
-		m.goTo(ui.Overview)
-	} else {
-		m.goTo(ui.Pools)
-	}
-}
-
-func (m *model) freeze() {
-	if held := m.live; m.frozen == nil {
-		m.frozen = &held
-	} else {
-		m.frozen = nil
-		m.keepPlace()
-	}
-}
-
-func (m *model) nextTheme() {
-	names := ui.ThemeNames()
-	m.setTheme(names[(slices.Index(names, m.theme.Name())+1)%len(names)])
-}
-
-func (m *model) setTheme(name string) {
-	theme, err := ui.NewTheme(name, m.options.ASCII, m.colours)
-	if err != nil {
-		m.say(ui.Failure, err.Error())
-		return
-	}
-	m.theme = theme
-	m.say(ui.Neutral, "Theme: "+theme.Name())
-}
-
-func nowhereBack(m *model) string {
-	return because(m.help == nil && m.place().filter == "" && m.frozen == nil && m.view == ui.Overview, "This is the Overview.")
-}
-
-// back undoes the innermost thing that narrows the screen.
-func (m *model) back() {
-	switch {
-	case m.help != nil:
-		m.help = nil
-	case m.place().filter != "":
-		m.setFilter("")
-	case m.frozen != nil:
-		m.freeze()
-	default:
-		m.goTo(ui.Overview)
-	}
 }
 
 func because(cannot bool, why string) string {

@@ -182,7 +182,7 @@ func (f *form) show(m *model, frame *ui.Frame) {
 	d.Notes = append(warningOf(command), note)
 	frame.Dialog = d
 	if len(f.fields) > 1 {
-		frame.Hints = []ui.Hint{{Key: "↑/↓", Does: "field"}, {Key: "tab", Does: "complete or next"}, {Key: "←/→", Does: "switch"}}
+		frame.Hints = []ui.Hint{{Key: "↑/↓", Does: "field"}, {Key: "tab", Does: "complete"}, {Key: "←/→", Does: "switch"}}
 	}
 	frame.Hints = append(frame.Hints, ui.Hint{Key: "ctrl+u", Does: "erase"}, ui.Hint{Key: "enter", Does: "apply"}, cancelHint)
 }

@@ -85,5 +85,5 @@ func TestEachTheme(t *testing.T) {
 }
 
 func TestSummary(t *testing.T) {
-	compareGolden(t, "summary.txt", ui.Summary(busyReport())+ui.Summary(troubledReport()))
+	compareGolden(t, "summary.txt", ui.Summary(busyReport())+ui.Summary(troubledReport())+ui.Recap(busyReport()))
 }

@@ -45,7 +45,7 @@ func (m *model) rows() (int, func(int) rowID) {
 	case ui.Pools:
 		return listed(ui.PoolRows(&s.report, filter), func(p limiter.PoolStatus) rowID { return rowID{p.Name + p.Account, uint64(p.Window)} })
 	}
-	return listed(ui.RuleRows(&s.report, filter), func(r ui.RuleRow) rowID { return ruleID(r.Client, r.Rule.Names) })
+	return listed(ui.RuleRows(&s.report, m.view, filter), func(r ui.RuleRow) rowID { return ruleID(r.Client, r.Rule.Names) })
 }
 
 func listed[R any](rows []R, id func(R) rowID) (int, func(int) rowID) {
@@ -98,8 +98,12 @@ func at[R any](rows []R, cursor int) (row R) {
 // The selected row of each list is the zero value if there is none.
 
 func (m *model) selectedRule() ui.RuleRow {
-	p := m.places[ui.Rules]
-	return at(ui.RuleRows(&m.shown().report, p.filter), p.cursor)
+	for _, row := range ui.RuleRows(&m.shown().report, ui.Rules, "") {
+		if ruleID(row.Client, row.Rule.Names) == m.places[ui.Rules].on {
+			return row
+		}
+	}
+	return ui.RuleRow{}
 }
 
 func (m *model) selectedSetting() console.Setting {

@@ -1,9 +1,6 @@
 package ui
 
-import (
-	"github.com/headroom/headroom/limiter"
-	"github.com/headroom/headroom/limiter/rule"
-)
+import "github.com/headroom/headroom/limiter"
 
 func breakerLook(state limiter.BreakerState) span {
 	switch state {
@@ -34,7 +31,7 @@ func (f *Frame) drawBreaker(a area) {
 	case limiter.HalfOpen:
 		drawCount(row, "probes ok", b.ProbesPassed, e.Settings.BreakerProbes, good)
 	default:
-		row.write(muted.of("cooldown")).writeRight(muted.of(rule.Every(e.Settings.BreakerCooldown).String()))
+		row.write(muted.of("cooldown")).writeRight(muted.of(length(e.Settings.BreakerCooldown)))
 	}
 	if !b.Since.IsZero() {
 		p.row(3).write(muted.of("since")).writeRight(muted.of(b.Since.UTC().Format("15:04:05")))

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -140,6 +139,9 @@ var gateMeanings = map[limiter.Gate]string{
 	limiter.GateBackoff:     "reads were being slowed",
 	limiter.GateHold:        "Binance had asked for a stop",
 	limiter.GateBreaker:     "the breaker was not closed",
+	"soft limit":            "searches were coming back empty",
+	"missing ad":            "the ad's 404 was cached",
+	"inactive ad":           "the ad is off until it is revived",
 }
 
 func clientOf(c call) string { return c.Client }
@@ -162,7 +164,7 @@ func drawSpenders(a area, by string, calls []limiter.CallRecord, now time.Time, 
 		p.centre("None in the last minute.")
 		return
 	}
-	p.note(muted.of("last " + countdown(covers.Round(time.Second))))
+	p.note(muted.of("last " + length(covers.Round(time.Second))))
 	names := slices.SortedFunc(maps.Keys(weights), func(a, b string) int {
 		return cmp.Or(weights[b]-weights[a], cmp.Compare(a, b))
 	})
@@ -172,6 +174,6 @@ func drawSpenders(a area, by string, calls []limiter.CallRecord, now time.Time, 
 		row, share := p.row(y), shareOf(weights[name], total)
 		row.cutLeft(width).write(plain.of(name))
 		row.cutLeft(1)
-		row.meter(share, accent, 10, plain.of(compact(weights[name])), muted.of(fmt.Sprintf(" %4s", percent(share))))
+		row.meter(share, accent, 10, plain.of(compact(weights[name])), muted.f(" %4s", percent(share)))
 	}
 }

@@ -56,7 +56,7 @@ func (f *Frame) drawWeightChart(a area) {
 		return
 	}
 	p := a.box(capital(poolNoun(shown)), faint)
-	p.note(plain.of(compact(shown.Used)), muted.of(" of "+compact(shown.Limit)+" in "+poolWindow(shown)))
+	p.note(plain.of(compact(shown.Used)), muted.of(" of "+compact(shown.Limit)+" in "+length(shown.Window)))
 	if outlook, runsOut := forecast(shown, f.Report.History); runsOut {
 		p.footnotes([]span{warn.of("▲ " + outlook)})
 	} else if outlook != "" {

@@ -48,8 +48,22 @@ func (d *Dialog) textLines(width int) (lines []string) {
 	return lines
 }
 
+func (d *Dialog) labelWidth() int {
+	return 2 + max(widest(d.Fields, func(in Input) string { return in.Label }), widest(d.Choices, func(c console.Choice) string { return c.Name }))
+}
+
+// notes adds the selected choice's summary where summaries are cut.
+func (d *Dialog) notes(width int) []Message {
+	summaries := widest(d.Choices, func(c console.Choice) string { return c.Summary })
+	if d.Focus < len(d.Choices) && 2+d.labelWidth()+summaries > width {
+		return []Message{{Neutral, d.Choices[d.Focus].Summary}}
+	}
+	return d.Notes
+}
+
 func (d *Dialog) height(width int) int {
-	return 2 + len(d.textLines(width-4)) + len(d.Fields) + min(len(d.Choices), 12) + len(d.Notes)*noteRows(width-4)
+	width -= 4
+	return 2 + len(d.textLines(width)) + len(d.Fields) + min(len(d.Choices), 12) + len(d.notes(width))*noteRows(width)
 }
 
 func (d *Dialog) draw(a area) {
@@ -60,8 +74,8 @@ func (d *Dialog) draw(a area) {
 	p := a.box(d.Title, edge)
 	a = p.area
 	lines := len(d.Fields) + len(d.Choices)
-	notes := a.cutBottom(min(len(d.Notes)*noteRows(a.w), a.h-1))
-	for _, note := range d.Notes {
+	notes := a.cutBottom(min(len(d.notes(a.w))*noteRows(a.w), a.h-1))
+	for _, note := range d.notes(a.w) {
 		note.draw(notes.cutTop(noteRows(a.w)))
 	}
 	for _, line := range d.textLines(a.w) {
@@ -69,7 +83,6 @@ func (d *Dialog) draw(a area) {
 			a.cutTop(1).write(plain.of(line))
 		}
 	}
-	labels := max(widest(d.Fields, func(in Input) string { return in.Label }), widest(d.Choices, func(c console.Choice) string { return c.Name }))
 	first := clamp(d.Focus-a.h/2, 0, lines-a.h)
 	for i := first; i < lines; i++ {
 		whole := a.row(i - first)
@@ -78,7 +91,7 @@ func (d *Dialog) draw(a area) {
 			pointer.write(accent.of("▶"))
 			labelInk = accent | bold
 		}
-		label := row.cutLeft(min(labels+2, max(row.w*3/5, 7)))
+		label := row.cutLeft(min(d.labelWidth(), max(row.w*3/5, 7)))
 		if i >= len(d.Fields) {
 			choice := d.Choices[i-len(d.Fields)]
 			label.write((accent | labelInk&bold).of(choice.Name))
@@ -132,7 +145,7 @@ func DescribeWhatIf(w console.WhatIf) Message {
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "Over the last %s this would have refused %d of %s (now %d) and delayed %d (now %d)",
-		countdown(w.Span.Round(time.Second)), w.After.Refused, plural(w.After.Calls, "call"), w.Now.Refused, w.After.Delayed, w.Now.Delayed)
+		length(w.Span.Round(time.Second)), w.After.Refused, plural(w.After.Calls, "call"), w.Now.Refused, w.After.Delayed, w.Now.Delayed)
 	if w.After.Delayed > 0 {
 		text.WriteString(", by up to " + elapsed(w.After.LongestWait))
 	}

@@ -84,14 +84,17 @@ func (f *Frame) drawDock(body *area) {
 		title = title.write(muted.of("  fault "), bad.of(fault))
 	}
 	for shown := len(scenario.Overrides); shown > 0; shown-- {
-		overrides := []span{muted.of("  overrides " + strings.Join(scenario.Overrides[:shown], " ")), {}}
+		overrides := []span{muted.of("  overrides " + strings.Join(scenario.Overrides[:shown], ", ")), {}}
 		if hidden := len(scenario.Overrides) - shown; hidden > 0 {
 			overrides[1] = muted.f(" +%d", hidden)
 		}
 		if shown == 1 || widthOf(overrides...) <= title.w {
-			title.write(overrides...)
+			title = title.write(overrides...)
 			break
 		}
+	}
+	if hint := []span{(accent | bold).of("  s"), muted.of(" scenarios")}; !f.ReadOnly && widthOf(hint...) <= title.w {
+		title.writeRight(hint...)
 	}
 	if f.Report.Proxy != nil {
 		body.cutBottom(1).padded().writeWhole(plain.of("   "), f.instanceFacts()...)

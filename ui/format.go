@@ -1,10 +1,13 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
 	"time"
+
+	"github.com/headroom/headroom/limiter/rule"
 )
 
 // countdown prints a time in at most six columns, and never as less than it is while it is short.
@@ -26,6 +29,9 @@ func countdown(d time.Duration) string {
 		return fmt.Sprintf("%dd%dh", s/86400, s/3600%24)
 	}
 }
+
+// length prints a time that stands still, in its shortest spelling.
+func length(d time.Duration) string { return cmp.Or(rule.Every(d).String(), "0s") }
 
 // elapsed prints a wait or a latency.
 func elapsed(d time.Duration) string {

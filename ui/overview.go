@@ -7,12 +7,12 @@ import (
 // drawOverview gives room first to the shared gates, then to the rules, the calls and the charts.
 func (f *Frame) drawOverview(a area) {
 	e := &f.Report.Engine
-	rules := RuleRows(&f.Report, f.Filter)
+	rules := RuleRows(&f.Report, Overview, f.Filter)
 	rulesHeight := max(len(rules), 1) + 3
 	switch {
 	case a.w >= 72 && a.h >= 9:
-		rows := clamp(len(e.Pools), 3, clamp(a.h/6, 3, 8))
-		side := clamp(a.w/5, 21, 36)
+		rows := clamp(a.h/7, 3, clamp(len(e.Pools)/2, 4, 8))
+		side := clamp(a.w*2/9, 21, 36)
 		gates := a.cutTop(rows + 2)
 		f.drawBucket(gates.cutLeft(side))
 		f.drawBreaker(gates.cutRight(side))
@@ -88,7 +88,7 @@ func (f *Frame) drawBucket(a area) {
 		p.note(muted.of(decimal(e.Bucket.Rate) + "/s"))
 	}
 	tokens := p.row(0)
-	if tokens.w >= 26 {
+	if tokens.w >= 20 {
 		tokens.cutLeft(10).write(muted.of("tokens"))
 	}
 	drawTokens(tokens, e.Bucket)
@@ -105,7 +105,11 @@ func (f *Frame) drawBucket(a area) {
 func drawCount(a area, label string, n, most int, i ink) {
 	a.cutLeft(10).write(muted.of(label))
 	limit := "/" + compact(most)
-	if figure := 2*len(limit) - 1; a.w >= figure+4 {
+	figure := 2*len(limit) - 1
+	if a.w >= 10 {
+		figure = max(figure, len("3.1/5")) // so that the gauge ends where a bucket's does
+	}
+	if a.w >= figure+4 {
 		a.meter(shareOf(n, most), i, figure, plain.of(compact(n)), muted.of(limit))
 	} else {
 		a.writeRight(plain.of(compact(n)), muted.of(limit))

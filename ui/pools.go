@@ -8,7 +8,6 @@ import (
 
 	"github.com/headroom/headroom/internal/console"
 	"github.com/headroom/headroom/limiter"
-	"github.com/headroom/headroom/limiter/rule"
 )
 
 type pool = limiter.PoolStatus
@@ -20,30 +19,40 @@ func PoolRows(r *console.Report, filter string) []limiter.PoolStatus {
 	})
 }
 
-// mainPools picks the pools that matter most, weight before orders before the rest. Only a pool
-// that is half full jumps ahead, so that rows seldom change.
-func mainPools(pools []pool, most int) []pool {
-	rank := func(p pool) int {
-		switch {
-		case p.Kind == limiter.KindWeight && p.Account == "":
-			return 0
-		case p.Kind == limiter.KindOrders && p.Window < time.Hour:
-			return 1
-		}
-		return 2
+// The ranks of pools, by how much they matter.
+const (
+	weightPool = iota
+	orderPool
+	minorPool
+)
+
+func poolRank(p pool) int {
+	switch {
+	case p.Kind == limiter.KindWeight && p.Account == "":
+		return weightPool
+	case p.Kind == limiter.KindOrders && p.Window < time.Hour:
+		return orderPool
 	}
-	urgency := func(p pool) int {
-		if p.Waiting > 0 || 2*p.Used >= p.Limit {
-			return rank(p) - 3
-		}
-		return rank(p)
+	return minorPool
+}
+
+// poolUrgency lets a pool jump ahead of its rank only when it is half full, so that rows seldom change.
+func poolUrgency(p pool) int {
+	if p.Waiting > 0 || 2*p.Used >= p.Limit {
+		return poolRank(p) - minorPool - 1
 	}
-	pools = slices.Clone(pools)
-	slices.SortStableFunc(pools, func(a, b pool) int { return urgency(a) - urgency(b) })
-	pools = pools[:min(most, len(pools))]
-	slices.SortStableFunc(pools, func(a, b pool) int {
-		return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Limit, a.Limit), cmp.Compare(a.Name, b.Name))
+	return poolRank(p)
+}
+
+// mainPools picks the pools that matter most just now. Among equals it keeps the engine's order.
+func mainPools(all []pool, most int) []pool {
+	picked := slices.Clone(all)
+	slices.SortStableFunc(picked, func(a, b pool) int { return poolUrgency(a) - poolUrgency(b) })
+	picked = picked[:min(most, len(picked))]
+	pools := slices.DeleteFunc(slices.Clone(all), func(p pool) bool {
+		return !slices.ContainsFunc(picked, func(q pool) bool { return q.PoolID == p.PoolID })
 	})
+	slices.SortStableFunc(pools, func(a, b pool) int { return poolRank(a) - poolRank(b) })
 	return pools
 }
 
@@ -53,8 +62,6 @@ func poolNoun(p pool) string {
 	}
 	return p.Name
 }
-
-func poolWindow(p pool) string { return rule.Every(p.Window).String() }
 
 func usageInk(share, threshold float64) ink {
 	switch {
@@ -77,13 +84,13 @@ func drawPoolGauge(a area, p pool, threshold float64) {
 	}
 }
 
-func poolColumns(pools []pool, threshold float64, full bool) []column[pool] {
+func poolColumns(pools []pool, threshold float64, room int, full bool) []column[pool] {
 	used := func(p pool) string { return compact(p.Used) + "/" + compact(p.Limit) }
 	name := func(p pool) string {
 		if !full && p.Window < time.Hour {
 			return p.Name
 		}
-		return p.Name + " " + poolWindow(p)
+		return p.Name + " " + length(p.Window)
 	}
 	inFull := func(width int) int {
 		if full {
@@ -93,7 +100,7 @@ func poolColumns(pools []pool, threshold float64, full bool) []column[pool] {
 	}
 	names := widest(pools, name)
 	return []column[pool]{
-		{title: "POOL", width: min(names, 11), most: names, text: func(p pool) span { return plain.of(name(p)) }},
+		{title: "POOL", width: min(names, max(11, inFull(min(room/3, 20)))), most: names, text: func(p pool) span { return plain.of(name(p)) }},
 		{title: "ACCOUNT", width: inFull(8), spare: 4, text: func(p pool) span { return muted.of(cmp.Or(p.Account, "this IP")) }},
 		{width: 8, most: 90, draw: func(a area, p pool) { drawPoolGauge(a, p, threshold) }},
 		{width: 4, right: true, text: func(p pool) span { return bold.of(percent(shareOf(p.Used, p.Limit))) }},
@@ -133,6 +140,9 @@ func (f *Frame) drawWeight(a area) {
 	}
 	p.footnotes(notes...)
 	pools := mainPools(e.Pools, p.h)
+	if p.w < 50 && len(pools) > 1 { // long names would leave no room for the gauges
+		pools = slices.DeleteFunc(pools, func(p pool) bool { return poolUrgency(p) == minorPool })
+	}
 	if len(pools) == 0 {
 		p.centre("No weight has been spent yet.")
 		return
@@ -143,10 +153,13 @@ func (f *Frame) drawWeight(a area) {
 	case hidden > 0:
 		p.note(accent.of("z "), muted.f("%d more", hidden))
 	}
-	columns := poolColumns(pools, e.Settings.BackoffThreshold, false)
+	columns := poolColumns(pools, e.Settings.BackoffThreshold, p.w, false)
 	gap := fitColumns(columns, p.w)
 	for y, row := range pools {
 		drawRow(p.row(y), columns, gap, row)
+	}
+	if first := pools[0]; len(pools) < p.h {
+		p.row(p.h - 1).write(muted.f("%s has %s of %s left", first.Name, compact(max(first.Limit-first.Used, 0)), compact(first.Limit)))
 	}
 }
 
@@ -182,10 +195,10 @@ func (f *Frame) drawPoolsView(a area) {
 	}
 	if f.Cursor < len(pools) {
 		at := pools[f.Cursor]
-		p.footnotes(labelled("host", plain.of(at.Host)), labelled("backoff", plain.of(countdown(at.Backoff))),
+		p.footnotes(labelled("host", plain.of(at.Host)), labelled("backoff", plain.of(elapsed(at.Backoff))),
 			labelled("outside pace", plain.of(decimal(at.OutsidePace)+"/s")))
 	}
-	drawTable(p, poolColumns(pools, e.Settings.BackoffThreshold, true), pools, f.Cursor)
+	drawTable(p, poolColumns(pools, e.Settings.BackoffThreshold, p.w, true), pools, f.Cursor)
 }
 
 // forecast says where a weight pool is heading at the pace of the last seconds.

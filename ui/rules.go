@@ -16,15 +16,16 @@ type RuleRow struct {
 	limiter.RuleStatus
 }
 
-// RuleRows returns the rules of every client that match the filter.
-func RuleRows(r *console.Report, filter string) []RuleRow {
+// RuleRows returns the rules of every client that match the filter. Only the Rules view lists
+// clients without rules.
+func RuleRows(r *console.Report, view View, filter string) []RuleRow {
 	total := 0
 	for _, c := range r.Engine.Clients {
 		total += max(len(c.Rules), 1)
 	}
 	rows := make([]RuleRow, 0, total)
 	for _, c := range r.Engine.Clients {
-		if len(c.Rules) == 0 && matches(filter, c.Name) {
+		if len(c.Rules) == 0 && view == Rules && matches(filter, c.Name) {
 			rows = append(rows, RuleRow{Client: c.Name})
 		}
 		for _, status := range c.Rules {
@@ -45,18 +46,20 @@ func ruleFor(rules []limiter.RuleStatus, f rule.Function) int {
 }
 
 func (f *Frame) drawRules(a area, rows []RuleRow) {
-	clients := f.Report.Engine.Clients
-	p := f.listBox(a, "Rules", len(rows), "No client has a rule yet.")
+	clients := slices.DeleteFunc(slices.Clone(f.Report.Engine.Clients), func(c limiter.ClientStatus) bool {
+		return len(c.Rules) == 0 && f.View != Rules
+	})
+	p := f.listBox(a, "Rules", len(rows), "No client has rules of its own. The shared limits still apply.")
 	clientWidth := 0
 	if len(clients) == 1 {
 		p.note(muted.of("client "), plain.of(clients[0].Name))
-	} else {
+	} else if len(clients) > 1 {
 		clientWidth = clamp(widest(clients, func(c limiter.ClientStatus) string { return c.Name }), 6, max(p.w/8, 8))
 		p.note(muted.of(plural(len(clients), "client")))
 	}
 	// Widths come from the rows near the cursor, since there may be thousands.
 	near := rows[clamp(f.Cursor-p.h, 0, len(rows)):clamp(f.Cursor+p.h, 0, len(rows))]
-	names := func(r RuleRow) string { return r.Rule.Names.String() }
+	nameWidth := max(widest(near, func(r RuleRow) string { return "● " + r.Rule.Names.String() }), 15)
 	ifRule := func(text func(RuleRow) span) func(RuleRow) span {
 		return func(r RuleRow) span {
 			if r.Rule.Names == 0 {
@@ -67,12 +70,12 @@ func (f *Frame) drawRules(a area, rows []RuleRow) {
 	}
 	drawTable(p, []column[RuleRow]{
 		{title: "CLIENT", width: clientWidth, spare: 2, text: func(r RuleRow) span { return accent.of(r.Client) }},
-		{title: "FUNCTION", width: clamp(p.w/5, 9, 15), most: max(widest(near, names)+2, 15), draw: f.drawRuleName},
+		{title: "FUNCTION", width: clamp(p.w-51-clientWidth, clamp(p.w/5, 9, 15), min(nameWidth, 25)), most: nameWidth, draw: f.drawRuleName},
 		{title: "MODE", width: 5, spare: 4, text: ifRule(func(r RuleRow) span { return muted.of(r.Rule.Mode.String()) })},
 		{title: "LIMIT", width: max(widest(near, limitText), 5), spare: 1, text: ifRule(func(r RuleRow) span { return plain.of(limitText(r)) })},
-		{title: "LEFT", width: clamp(p.w/3, 6, 13), most: 60, draw: drawRuleLevel},
+		{title: "LEFT", width: clamp(p.w/3, 6, 13), most: 48, draw: drawRuleLevel},
 		{title: "RESET", width: 6, spare: 3, right: true, text: ifRule(func(r RuleRow) span {
-			if r.ResetIn <= 0 {
+			if r.Rule.Mode == rule.Rate && r.Left >= float64(r.Rule.Capacity()) {
 				return muted.of("full")
 			}
 			return plain.of(countdown(r.ResetIn))
@@ -119,12 +122,12 @@ func drawRuleLevel(a area, r RuleRow) {
 	}
 	a.meter(left, levelInk(left), min(4, a.w/3), figure)
 	if r.Waiting > 0 { // then the gauge is empty, and has room
-		a.part(0, 0, a.w-2, 1).write((warn | bold).of(compact(r.Waiting) + " waiting"))
+		a.part(0, 0, a.w-2, 1).write((warn | bold).of(compact(r.Waiting)+" waiting"), plain.of(" "))
 	}
 }
 
 func (f *Frame) drawRulesView(a area) {
-	rows := RuleRows(&f.Report, f.Filter)
+	rows := RuleRows(&f.Report, Rules, f.Filter)
 	if clients := f.Report.Engine.Clients; len(clients) > 0 && a.h-len(rows)-8 >= min(len(clients), 4)+3 {
 		drawClients(a.cutBottom(min(len(clients)+3, a.h-len(rows)-8)), clients)
 	}

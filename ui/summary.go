@@ -6,79 +6,97 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/headroom/headroom/internal/console"
-	"github.com/headroom/headroom/limiter"
 )
 
-// Summary describes an instance in lines of plain text, for when there is no screen.
+// sheet is plain text in two columns.
+type sheet struct{ strings.Builder }
+
+var toASCII = strings.NewReplacer("×", "x", "…", "...")
+
+func (s *sheet) line(label, format string, args ...any) {
+	fmt.Fprintf(s, "  %-12s  %s\n", label, toASCII.Replace(strings.TrimSpace(clean(fmt.Sprintf(format, args...)))))
+}
+
+// Recap says in a few lines of plain text how a run went, for when the console has closed.
+func Recap(r console.Report) string {
+	var s sheet
+	s.outcome(&r, alarms(&r))
+	s.unsaved(r.File)
+	return s.String()
+}
+
+// Summary describes all of an instance in plain text, for when there is no screen.
 func Summary(r console.Report) string {
-	var out strings.Builder
-	e, t := &r.Engine, r.Engine.Totals
-	fmt.Fprintf(&out, "headroom on %s, up %s\n", clean(strings.TrimSpace(string(r.Target.Kind)+" "+r.Target.Address)), countdown(e.At.Sub(r.Started).Round(time.Second)))
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	line := func(label, format string, args ...any) {
-		fmt.Fprintf(table, "  %s\t%s\n", label, toASCII.Replace(strings.TrimSpace(clean(fmt.Sprintf(format, args...)))))
+	var s sheet
+	e, state := &r.Engine, alarms(&r)
+	if len(state) == 0 {
+		state = append(state, diagnose(&r, r.Calls))
 	}
-	findings := alarms(&r)
-	if len(findings) == 0 {
-		findings = append(findings, diagnose(&r, r.Calls))
-	}
-	for _, n := range append(findings, notices(&r)...) {
-		line(n.word, "%s", n.text)
-	}
-	line("calls", "%d sent (%d delayed, %d failed), %d refused, %d weight", t.Sent, t.Delayed, t.Failed, t.Refused, t.Weight)
-	if gates := counts(e.Refusals); gates != "" {
-		line("refused by", "%s", gates)
-	}
-	if retries := counts(r.Retries); retries != "" {
-		line("retries", "%s", retries)
-	}
-	line("from Binance", "%d x 429, %d x 418", r.Target.RateLimited, r.Target.Banned)
-	line("breaker", "%s, %s", e.Breaker.State, plural(e.Breaker.Trips, "trip"))
+	s.outcome(&r, state)
 	for _, p := range e.Pools {
-		if p.Used > 0 && p.Kind != limiter.KindRequests {
-			line("pool", "%s: %d of %d in %s (%d outside), resets in %s", strings.TrimSpace(p.Name+" "+p.Account), p.Used, p.Limit, poolWindow(p), p.Outside, countdown(p.ResetIn))
+		if p.Used == 0 || poolUrgency(p) == minorPool {
+			continue
 		}
+		used := fmt.Sprintf("%d of %d in %s", p.Used, p.Limit, length(p.Window))
+		if p.Outside > 0 {
+			used += fmt.Sprintf(" (%d outside)", p.Outside)
+		}
+		s.line("pool", "%s: %s, resets in %s", strings.TrimSpace(p.Name+" "+p.Account), used, countdown(p.ResetIn))
 	}
 	for _, c := range e.Clients {
-		if len(e.Clients) > 1 {
-			line("client", "%s: %d sent, %d refused, %d weight", c.Name, c.Totals.Sent, c.Totals.Refused, c.Totals.Weight)
+		s.line("client", "%s: %d sent, %d refused, %d weight", c.Name, c.Totals.Sent, c.Totals.Refused, c.Totals.Weight)
+		for _, status := range c.Rules {
+			s.line("  rule", "%s: %d left, %d refused", status.Rule, int(status.Left), status.Refused)
 		}
-	}
-	for _, row := range RuleRows(&r, "") {
-		if row.Rule.Names != 0 {
-			line("rule", "%s: %s (%d left, %d passed, %d refused)", row.Client, row.Rule, int(row.Left), row.Passed, row.Refused)
-		}
-	}
-	if p := r.Proxy; p != nil {
-		line("proxy", "%s: %d requests, %d merged, %d from the cache, %d weight saved", p.Address, p.Requests, p.Merged, p.CacheHits, p.WeightSaved)
 	}
 	states := map[string]uint64{}
 	for _, ad := range r.P2P.Ads {
 		states[ad.State]++
 	}
 	if len(states) > 0 {
-		line("ads", "%s", counts(states))
+		s.line("ads", "%s", counts(states))
 	}
 	if c := e.Cluster; c != nil {
 		for _, m := range c.Members {
-			line("member", "%s: %s", m.Name, cmp.Or(counts(m.Spent), "nothing spent"))
+			s.line("member", "%s: %s", m.Name, cmp.Or(counts(m.Spent), "nothing spent"))
 		}
 	}
-	if s := r.Scenario; s != nil && len(s.Overrides) > 0 {
-		line("scenario", "%s overrides %s", s.Name, strings.Join(s.Overrides, " "))
+	if played := r.Scenario; played != nil && len(played.Overrides) > 0 {
+		s.line("scenario", "%s overrides %s", played.Name, strings.Join(played.Overrides, ", "))
 	}
-	if r.File.Unsaved {
-		line("unsaved", "edits have not been written to %s", r.File.Path)
-	}
-	_ = table.Flush() // a strings.Builder cannot fail
-	return out.String()
+	s.unsaved(r.File)
+	return s.String()
 }
 
-var toASCII = strings.NewReplacer("×", "x", "…", "...")
+func (s *sheet) outcome(r *console.Report, state []finding) {
+	e, t := &r.Engine, r.Engine.Totals
+	target := clean(strings.TrimSpace(string(r.Target.Kind) + " " + r.Target.Address))
+	fmt.Fprintf(s, "headroom on %s, up %s\n", target, length(e.At.Sub(r.Started).Round(time.Second)))
+	for _, n := range append(state, notices(r)...) {
+		s.line(n.word, "%s", n.text)
+	}
+	s.line("calls", "%d sent (%d delayed, %d failed), %d refused, %d weight", t.Sent, t.Delayed, t.Failed, t.Refused, t.Weight)
+	if gates := counts(e.Refusals); gates != "" {
+		s.line("refused by", "%s", gates)
+	}
+	if retries := counts(r.Retries); retries != "" {
+		s.line("retries", "%s", retries)
+	}
+	s.line("from Binance", "%d x 429, %d x 418", r.Target.RateLimited, r.Target.Banned)
+	s.line("breaker", "%s, %s", e.Breaker.State, plural(e.Breaker.Trips, "trip"))
+	if p := r.Proxy; p != nil {
+		s.line("proxy", "%s: %d requests, %d weight saved", p.Address, p.Requests, p.WeightSaved)
+	}
+}
+
+func (s *sheet) unsaved(file console.File) {
+	if file.Unsaved {
+		s.line("unsaved", "edits have not been written to %s", file.Path)
+	}
+}
 
 // counts lists what is not zero, by name.
 func counts[K ~string, N int | uint64](of map[K]N) string {

@@ -26,7 +26,7 @@ func drawTable[R any](p panel, columns []column[R], rows []R, cursor int) {
 	}
 	gap := fitColumns(columns, a.w)
 	top := 0
-	if a.h > 4 || a.h > len(rows) {
+	if a.h > 3 || a.h > len(rows) {
 		top = 1
 		for cell, c := range cells(a.row(0), columns, gap) {
 			c.align(cell, muted.of(c.title))
