@@ -46,7 +46,7 @@ type Ad struct {
 	Advertiser         string // a nickname, in the rows of a search
 }
 
-// maxDigits bounds a number's digits and exponent, since arithmetic on 1e999999999 would not end.
+// maxDigits bounds a number's digits and exponent, since arithmetic on 1e9999 would not end.
 const maxDigits = 40
 
 func modest(d decimal.Decimal) bool {

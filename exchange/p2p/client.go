@@ -14,6 +14,8 @@ import (
 	"net/url"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/headroom/headroom/exchange"
 	"github.com/headroom/headroom/exchange/catalog"
 	"github.com/headroom/headroom/exchange/transport"
@@ -41,13 +43,16 @@ type Client struct {
 	// routes is the path that the calls on own ads begin with, and numberParam
 	// what it calls an ad's number in a query.
 	routes, numberParam string
-	turns               turns
+
+	updates, writes turns
+	desk            *semaphore.Weighted
 }
 
 // New returns a client with the name, rules, credentials and engine of ex.
 func New(ex *exchange.Client, options Options) *Client {
 	c := &Client{
-		exchange: ex, ads: ex.Transport().Ads(), turns: turns{lines: map[string]*line{}},
+		exchange: ex, ads: ex.Transport().Ads(), desk: semaphore.NewWeighted(deskSize),
+		updates: turns{lines: map[string]*line{}}, writes: turns{lines: map[string]*line{}},
 		routes: "/sapi/v1/c2c/ads/", numberParam: "adsNo",
 	}
 	if options.AgentRoutes {
@@ -159,7 +164,7 @@ func (c *Client) SetAdStatus(ctx context.Context, no string, status Status) erro
 	if status != Online && status != Offline && status != Closed {
 		return fmt.Errorf("unknown status %d; use p2p.Online, p2p.Offline or p2p.Closed", status)
 	}
-	err := c.turns.take(ctx, no, func() error {
+	err := c.writes.take(ctx, no, func() error {
 		got, err := post[struct {
 			Status   bool
 			FailList []struct {

@@ -2,11 +2,17 @@ package p2p
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"sync"
+
+	"github.com/headroom/headroom/exchange"
 )
 
-// turns lets one change at a time reach each ad, in order of arrival. An update
-// writes back the whole ad, so it would undo a change made since it read it.
+// An update writes back the whole ad, so it undoes whatever has happened since
+// it read it. This file keeps that time short, and other changes out of it.
+
+// turns lets one caller at a time at each ad, in order of arrival.
 type turns struct {
 	mu    sync.Mutex
 	lines map[string]*line // only of ads that are being changed
@@ -40,6 +46,40 @@ func (t *turns) take(ctx context.Context, no string, change func() error) error 
 		defer func() { <-l.turn }()
 		return change()
 	case <-ctx.Done():
-		return ctx.Err()
+		return notSent(ctx)
 	}
+}
+
+// deskSize is the room for attempts under way, in arbitrary units.
+const deskSize = 1 << 20
+
+// atDesk runs an attempt once few enough others are under way to keep the ad
+// buckets busy and no more. Otherwise, with 200 ads, each write would wait 44 s
+// behind the reads of all the rest.
+func (c *Client) atDesk(ctx context.Context, attempt func() error) error {
+	var room int64 // none is needed where there is no shared bucket to wait for
+	if s := c.exchange.Engine().Settings(); s.AllAdsRPS > 0 {
+		attempts := s.AllAdsRPS
+		if s.PerAdRPS > 0 {
+			attempts = max(attempts, s.AllAdsRPS/s.PerAdRPS)
+		}
+		room = int64(deskSize / (math.Floor(attempts) + 1))
+	}
+	if c.desk.Acquire(ctx, room) != nil {
+		return notSent(ctx)
+	}
+	defer c.desk.Release(room)
+	return attempt()
+}
+
+// inTurn runs an attempt at an update. Until it is at the desk it does not hold
+// back a change of status, which may be urgent.
+func (c *Client) inTurn(ctx context.Context, no string, attempt func() error) error {
+	return c.updates.take(ctx, no, func() error {
+		return c.atDesk(ctx, func() error { return c.writes.take(ctx, no, attempt) })
+	})
+}
+
+func notSent(ctx context.Context) error {
+	return fmt.Errorf("%w: waiting for other changes to ads: %w", exchange.ErrNotSent, ctx.Err())
 }

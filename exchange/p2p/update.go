@@ -75,7 +75,7 @@ func (c *Client) UpdateAd(ctx context.Context, u Update) (Ad, error) {
 	}
 	ctx, budget := c.exchange.Transport().WithBudget(ctx)
 	for {
-		err := c.turns.take(ctx, u.No, func() error { return r.attempt(ctx) })
+		err := c.inTurn(ctx, u.No, func() error { return r.attempt(ctx) })
 		if err == nil {
 			return r.ad.Ad, nil
 		}

@@ -22,7 +22,8 @@ const decimalText = `\d{1,20}(?:\.\d{1,20})?`
 var (
 	adNumber  = regexp.MustCompile(`^[\w-]{1,64}$`)
 	priceText = regexp.MustCompile(`^` + decimalText + `$`)
-	rangeText = regexp.MustCompile(`(?i)limited range\D{0,20}?(` + decimalText + `)\s*(?:~|-|to|,\s)\s*(` + decimalText + `)(?:$|[^\d,.]|[,.]\D|[,.]$)`)
+	// rangeText leaves alone percentages and numbers with commas, which could be misread.
+	rangeText = regexp.MustCompile(`(?i)limited range\D{0,20}?(` + decimalText + `)\s*(?:~|-|to)\s*(` + decimalText + `)(?:$|[^\d,.%]|[,.]\D|[,.]$)`)
 )
 
 // CheckAdNumber returns an error for text that cannot be an ad's number.
@@ -143,10 +144,15 @@ func (g *p2pGuard) afterReply(t *Transport, c *call, a *answer) {
 	}
 }
 
-// dataOf returns the data in a reply, and false if there is none of that type.
+// dataOf returns the data of a reply that reports success, and false if there is none of that type.
 func dataOf[T any](body []byte) (data T, ok bool) {
-	var reply struct{ Data *T }
-	if json.Unmarshal(body, &reply) != nil || reply.Data == nil {
+	reply := struct {
+		Code    scalar
+		Success bool
+		Data    *T
+	}{Success: true}
+	err := json.Unmarshal(body, &reply)
+	if code, codeErr := strconv.Atoi(string(reply.Code)); err != nil || codeErr != nil || code != 0 || !reply.Success || reply.Data == nil {
 		return data, false
 	}
 	return *reply.Data, true
@@ -170,13 +176,24 @@ func (a Ads) learnFromSuccess(c *call, body []byte) {
 			})
 		}
 	case rule.SetAdStatus:
-		if result, _ := dataOf[struct{ Status bool }](body); result.Status {
-			request := readAdRequest(c)
-			for _, number := range request.Numbers {
-				if no := number.adNumber(); no != "" {
-					a.found(no, request.teach)
-				}
-			}
+		a.learnFromStatusChange(readAdRequest(c), body)
+	}
+}
+
+func (a Ads) learnFromStatusChange(request adRequest, body []byte) {
+	result, _ := dataOf[struct {
+		Status   bool
+		FailList []struct{ AdvNo, ErrorCode scalar }
+	}](body)
+	for _, failure := range result.FailList {
+		code, _ := strconv.Atoi(string(failure.ErrorCode))
+		if no := failure.AdvNo.adNumber(); no != "" {
+			a.learnFromError(no, catalog.Reply{Code: code})
+		}
+	}
+	for _, number := range request.Numbers {
+		if no := number.adNumber(); no != "" && result.Status && len(result.FailList) == 0 {
+			a.found(no, request.teach)
 		}
 	}
 }
@@ -205,5 +222,8 @@ func ParsePriceRange(message string) (PriceRange, bool) {
 		return PriceRange{}, false
 	}
 	r := PriceRange{decimal.RequireFromString(match[1]), decimal.RequireFromString(match[2])}
-	return r, r.Low.IsPositive() && r.Low.LessThanOrEqual(r.High)
+	if r.Low.IsZero() || r.Low.GreaterThan(r.High) {
+		return PriceRange{}, false
+	}
+	return r, true
 }
