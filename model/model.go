@@ -3,6 +3,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -27,6 +28,7 @@ type Options struct {
 const framesPerSecond = 40
 
 // Run shows the console until the operator quits or ctx ends, and then restores the terminal.
+// Signals are the caller's to turn into the end of ctx: a second handler here would race with it.
 func Run(ctx context.Context, backend console.Backend, options Options) error {
 	if options.Theme == "" && !lipgloss.HasDarkBackground() {
 		options.Theme = "light"
@@ -35,8 +37,8 @@ func Run(ctx context.Context, backend console.Backend, options Options) error {
 	if err != nil {
 		return err
 	}
-	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(framesPerSecond)).Run()
-	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) || errors.Is(err, tea.ErrInterrupted) {
+	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithFPS(framesPerSecond)).Run()
+	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		return nil
 	}
 	return err
@@ -104,7 +106,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.onTick()
 		next = tick()
 	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
+		m.width, m.height = cmp.Or(msg.Width, m.width), cmp.Or(msg.Height, m.height) // 0 is unknown
 	case tea.KeyMsg:
 		m.onKeys(msg)
 	case replyMsg:

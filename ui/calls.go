@@ -62,8 +62,13 @@ func (f *Frame) callColumns(room int) []column[call] {
 	return []column[call]{
 		{title: "TIME", width: 8, spare: 3, text: func(c call) span { return muted.of(c.At.UTC().Format("15:04:05")) }},
 		{title: "CLIENT", width: min(clients, 7), most: clients, spare: 4, text: func(c call) span { return accent.of(c.Client) }},
-		{title: "FUNCTION", width: clamp(room-12, 6, 11), most: 18, text: func(c call) span { return plain.of(c.Function.String()) }},
-		{title: "ROUTE", width: 24, most: 32, spare: 8, text: func(c call) span { return muted.of(c.Route) }},
+		{title: "FUNCTION", width: clamp(room-12, 6, 11), most: 16, text: func(c call) span { return plain.of(c.Function.String()) }},
+		{title: "ROUTE", width: 24, most: 32, spare: 8, text: func(c call) span {
+			if c.Ad != "" {
+				return muted.of("ad " + c.Ad)
+			}
+			return muted.of(c.Route)
+		}},
 		{title: "WEIGHT", width: 6, spare: 5, right: true, text: func(c call) span { return tally(c.Weight, plain) }},
 		{title: "WAIT", width: 5, spare: 2, right: true, text: func(c call) span { return ifPositive(c.Wait, warn) }},
 		{title: "VERDICT", width: 9, most: 11, text: verdictOf},
@@ -87,11 +92,22 @@ func (f *Frame) drawRecentCalls(a area, charted bool) {
 	if !charted {
 		p.footnotes(traffic...)
 	}
-	if len(f.Calls) == 0 {
-		p.centre("No calls yet.")
+	f.drawTail(p, func(call) bool { return true })
+}
+
+// drawTail fills a panel with the newest of the wanted calls.
+func (f *Frame) drawTail(p panel, wanted func(call) bool) {
+	var rows []call
+	for i := len(f.Calls) - 1; i >= 0 && len(rows) < p.h; i-- {
+		if wanted(&f.Calls[i]) {
+			rows = append(rows, &f.Calls[i])
+		}
+	}
+	if len(rows) == 0 {
+		p.centre("None so far.")
 		return
 	}
-	drawTable(p, f.callColumns(p.w), CallRows(f.Calls[max(len(f.Calls)-p.h, 0):], ""), noCursor)
+	drawTable(p, f.callColumns(p.w), rows, noCursor)
 }
 
 func (f *Frame) warningsFromBinance() []span {

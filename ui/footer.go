@@ -18,7 +18,7 @@ func (f *Frame) drawFooter(a area) {
 		a = a.writeRight(plain.of(" "), badge("FROZEN", accent))
 	}
 	if f.Report.File.Unsaved && f.Dialog == nil {
-		a = a.writeRight(warn.of(" ● unsaved"))
+		a = a.writeRight(plain.of(" "), f.unsavedMark(), warn.of("unsaved"))
 	}
 	var hints [][]span
 	total := -2
@@ -32,6 +32,13 @@ func (f *Frame) drawFooter(a area) {
 		hints = slices.Delete(hints, drop, drop+1)
 	}
 	a.writeWhole(plain.of("  "), hints...)
+}
+
+func (f *Frame) unsavedMark() span {
+	if f.Theme.ascii {
+		return warn.of("+ ") // the dot would become *, which is a rule's name
+	}
+	return warn.of("● ")
 }
 
 var tones = [...]struct {

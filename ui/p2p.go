@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom/headroom/internal/console"
 	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
 )
 
 // AdRows returns the ads that match the filter. An ad that is known only by its bucket, as those
@@ -62,6 +63,9 @@ func (f *Frame) drawP2P(a area) {
 	ads, whenEmpty := AdRows(&f.Report, f.Filter), "No ad has been used yet."
 	if f.Report.Target.Kind == console.Mock && f.Report.Scenario != nil && !f.ReadOnly {
 		whenEmpty += " Press s and pick p2p to watch a repricer."
+	}
+	if spare := a.h - len(ads) - 3; spare >= 6 && len(ads) > 0 {
+		f.drawTail(a.cutBottom(spare).box("Recent P2P calls", faint), func(c call) bool { return c.AdCall || c.Function == rule.SearchAds })
 	}
 	p := f.listBox(a, "Ads", len(ads), whenEmpty)
 	p.note(muted.of(plural(len(ads), "ad") + ", each " + decimal(e.Settings.PerAdRPS) + "/s"))

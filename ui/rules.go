@@ -99,7 +99,7 @@ func limitText(r RuleRow) string {
 func (f *Frame) drawRuleName(a area, r RuleRow) {
 	name := r.Rule.Names.String()
 	if slices.Contains(f.Report.File.UnsavedRules[r.Client], name) {
-		a = a.write(warn.of("● "))
+		a = a.write(f.unsavedMark())
 	}
 	switch r.Rule.Names {
 	case 0:
@@ -115,7 +115,7 @@ func drawRuleLevel(a area, r RuleRow) {
 	if r.Rule.Names == 0 {
 		return
 	}
-	left := shareOf(r.Left, float64(r.Rule.Capacity()))
+	left := shareOf(int(r.Left), r.Rule.Capacity()) // a part of a call is of no use
 	figure := bold.of(compact(int(r.Left)))
 	if r.Left < 1 {
 		figure.ink |= bad
@@ -132,9 +132,25 @@ func (f *Frame) drawRulesView(a area) {
 		drawClients(a.cutBottom(min(len(clients)+3, a.h-len(rows)-8)), clients)
 	}
 	if a.h >= 12 && f.Cursor < len(rows) {
+		if spare := a.h - len(rows) - 8; spare >= 5 {
+			f.drawCallsUnder(a.cutBottom(spare), rows[f.Cursor])
+		}
 		f.drawRuleInWords(a.cutBottom(5), rows[f.Cursor])
 	}
 	f.drawRules(a, rows)
+}
+
+func (f *Frame) drawCallsUnder(a area, row RuleRow) {
+	var rules []limiter.RuleStatus
+	for _, c := range f.Report.Engine.Clients {
+		if c.Name == row.Client {
+			rules = c.Rules
+		}
+	}
+	f.drawTail(a.box("Its recent calls", faint), func(c call) bool {
+		i := ruleFor(rules, c.Function)
+		return c.Client == row.Client && (len(rules) == 0 || i >= 0 && rules[i].Rule == row.Rule)
+	})
 }
 
 func (f *Frame) drawRuleInWords(a area, row RuleRow) {

@@ -22,7 +22,7 @@ func (f *Frame) drawSettings(a area) {
 	columns := []column[setting]{
 		{title: "NAME", width: clamp(p.w-11, 6, 30), draw: func(a area, s setting) {
 			if s.Unsaved {
-				a = a.write(warn.of("● "))
+				a = a.write(f.unsavedMark())
 			}
 			a.write(plain.of(s.Name))
 		}},

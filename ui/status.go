@@ -89,13 +89,13 @@ func DescribeHold(h limiter.Hold) string {
 // notices are the faults that last until someone deals with them.
 func notices(r *console.Report) (all []finding) {
 	if r.File.Problem != "" {
-		all = append(all, found("FILE", bad, "%s", r.File.Problem))
+		all = append(all, found("FILE", bad, "%s. The running rules stay.", strings.TrimSuffix(r.File.Problem, ".")))
 	}
 	if r.Target.Problem != "" {
 		all = append(all, found("TARGET", bad, "%s", r.Target.Problem))
 	}
 	if len(r.File.Conflicts) > 0 {
-		all = append(all, found("CONFLICT", warn, "Changed here and in the file (w decides): %s", strings.Join(r.File.Conflicts, "; ")))
+		all = append(all, found("CONFLICT", warn, "%s. Saving asks which to keep.", strings.Join(r.File.Conflicts, "; ")))
 	}
 	if c := r.Engine.Cluster; c != nil && c.Degraded {
 		all = append(all, found("DEGRADED", warn, "Redis is out of reach, so this member keeps to its own share. %s", c.Reason))
