@@ -30,10 +30,11 @@ const drainTime = 20 * time.Second
 
 // Options describe an instance. File and Target are required.
 type Options struct {
-	Version string
-	File    *config.File
-	Env     config.Env
-	Target  Target
+	Version   string
+	File      *config.File
+	WatchFile bool // apply changes to File as they are made
+	Env       config.Env
+	Target    Target
 
 	StateDir  string // holds the control socket; "" for none
 	KeepState bool   // in StateDir, over restarts
@@ -42,6 +43,9 @@ type Options struct {
 	// or none if Quiet is set.
 	Scenario *scenario.Scenario
 	Quiet    bool
+
+	Redis   string // the URL of the server that shares the counts; "" for none
+	IPGroup string
 
 	Listen   string   // the proxy's address; "" for no proxy
 	Allow    []string // networks that may call the proxy
@@ -101,12 +105,17 @@ func (a *App) start() error {
 	}
 	a.applyFile()
 	// Counts and holds are restored before anything can make a call.
-	for _, open := range []func() error{a.openState, a.openCallLog, a.openProxy} {
+	for _, open := range []func() error{a.openState, a.joinCluster, a.openCallLog, a.openProxy} {
 		if err := open(); err != nil {
 			return err
 		}
 	}
-	a.closers = append(a.closers, func() error { a.player.Stop(); return nil })
+	a.closers = append(a.closers, func() error {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.player.Stop()
+		return nil
+	})
 	if first != nil {
 		if err := a.play(first); err != nil {
 			return err
@@ -115,7 +124,10 @@ func (a *App) start() error {
 	a.openControl()
 	a.log.Info("started", "version", a.options.Version, "target", a.options.Target.Kind,
 		"address", a.options.Target.address(), "rules", a.rulesSource(), "listen", a.listening())
-	a.background(func(ctx context.Context) { a.options.File.Watch(ctx, a.FollowFile) }, a.observe)
+	a.background(a.observe)
+	if a.options.WatchFile {
+		a.background(func(ctx context.Context) { a.options.File.Watch(ctx, a.FollowFile) })
+	}
 	return nil
 }
 
@@ -137,12 +149,10 @@ func (a *App) warn(sentences ...string) {
 	a.warners = append(a.warners, func() []string { return sentences })
 }
 
-func (a *App) background(jobs ...func(context.Context)) {
+func (a *App) background(job func(context.Context)) {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	for _, job := range jobs {
-		running.Go(func() { job(ctx) })
-	}
+	running.Go(func() { job(ctx) })
 	a.closers = append(a.closers, func() error { stop(); running.Wait(); return nil })
 }
 
@@ -150,11 +160,12 @@ func (a *App) openState() error {
 	if !a.options.KeepState {
 		return nil
 	}
-	store, err := state.Open(a.options.StateDir, a.options.Target.stateName())
+	store, err := state.Open(a.options.StateDir, a.options.Target.label())
 	if err != nil {
 		return err
 	}
-	store.Keep(a.engine, state.Ads{})
+	ads := transport.AdsOf(a.engine)
+	store.Keep(a.engine, state.Ads{Get: ads.Inactive, Set: ads.SetInactive})
 	a.warners = append(a.warners, store.Warnings)
 	a.closers = append(a.closers, store.Close)
 	return nil
@@ -217,7 +228,7 @@ func (a *App) openControl() {
 	}
 }
 
-// FollowFile takes in a change to the rules file. It is called by itself within a second of one.
+// FollowFile takes in a change to the rules file.
 func (a *App) FollowFile() {
 	a.mu.Lock()
 	defer a.mu.Unlock()

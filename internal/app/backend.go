@@ -23,6 +23,7 @@ func (a *App) Report(afterCall uint64) (console.Report, error) {
 		Settings: a.editor.settings(),
 		File:     a.editor.fileReport(),
 		Scenario: a.scenarioReport(playing),
+		P2P:      a.p2pReport(),
 		Retries:  stats.Retries,
 		Warnings: a.editor.now.document().Warnings(),
 		History:  a.history.list(),
@@ -85,6 +86,8 @@ func (a *App) do(c console.Command) (string, error) {
 			return "", errors.New("that hold is not in force")
 		}
 		return "The hold is lifted. If Binance still refuses, the next reply starts another.", nil
+	case console.ReviveAd:
+		return a.revive(c.Name)
 	case console.PlayScenario:
 		return a.playNamed(c.Name)
 	case console.FireBurst:

@@ -17,6 +17,8 @@ type draft struct {
 	live map[string]string
 	// taken has, by client, the functions whose rule from a scenario the operator has edited.
 	taken map[string]rule.Set
+	// conflicts are the edits that a save would write over a change made in the file.
+	conflicts []config.Conflict
 }
 
 // overlay is what a scenario adds while it plays. It is never saved.

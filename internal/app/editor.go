@@ -26,9 +26,8 @@ type editor struct {
 	overlay    overlay
 	values     []config.Value // of now, as the engine has them
 
-	problem   error // with the file
-	conflicts []config.Conflict
-	reloaded  time.Time
+	problem  error // with the file
+	reloaded time.Time
 }
 
 // change is a step of the history: what was done, and the draft on its other side.
@@ -76,7 +75,7 @@ func (e *editor) apply(d draft) error {
 	}
 	e.now, e.values = d, values
 	if !e.unsaved() {
-		e.conflicts = nil
+		e.now.conflicts = nil
 	}
 	return err
 }

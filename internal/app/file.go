@@ -21,9 +21,11 @@ func (e *editor) follow() (changed bool, err error) {
 	next := draftOf(merged)
 	next.taken, next.live = e.now.taken, maps.Clone(e.now.live)
 	maps.DeleteFunc(next.live, func(name, text string) bool { return merged.Settings[name] != text })
-	for _, c := range conflicts {
-		e.conflicts = slices.DeleteFunc(e.conflicts, func(old config.Conflict) bool { return old.Subject == c.Subject })
-		e.conflicts = append(e.conflicts, c)
+	next.conflicts = conflicts
+	for _, earlier := range e.now.conflicts {
+		if !slices.ContainsFunc(conflicts, func(c config.Conflict) bool { return c.Subject == earlier.Subject }) {
+			next.conflicts = append(next.conflicts, earlier)
+		}
 	}
 	e.reloaded = time.Now()
 	return true, e.commit("the change made in "+e.file.Path(), next)
@@ -45,8 +47,8 @@ func (e *editor) reload() (string, error) {
 
 func (e *editor) save(force bool) (string, error) {
 	_, _ = e.follow() // Save knows which faults of the file it may write over
-	if len(e.conflicts) > 0 && !force {
-		return "", fmt.Errorf("not saved: %s. Save by force to keep the edit, or reload to take the file", e.conflicts[0])
+	if len(e.now.conflicts) > 0 && !force {
+		return "", fmt.Errorf("not saved: %s. Save by force to keep the edit, or reload to take the file", e.now.conflicts[0])
 	}
 	if err := e.file.Save(e.now.document()); err != nil {
 		return "", err
@@ -102,7 +104,7 @@ func (e *editor) fileReport() console.File {
 	if e.problem != nil {
 		report.Problem = e.problem.Error()
 	}
-	for _, c := range e.conflicts {
+	for _, c := range e.now.conflicts {
 		report.Conflicts = append(report.Conflicts, c.String())
 	}
 	return report

@@ -52,6 +52,9 @@ func troubles(r console.Report) []string {
 	if r.Target.Problem != "" {
 		all = append(all, r.Target.Problem)
 	}
+	if cluster := r.Engine.Cluster; cluster != nil && cluster.Degraded {
+		all = append(all, "DEGRADED: Redis is out of reach, so this member keeps to its share")
+	}
 	if r.Engine.Breaker.State != limiter.Closed {
 		all = append(all, "the breaker is "+string(r.Engine.Breaker.State))
 	}

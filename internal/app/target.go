@@ -1,6 +1,7 @@
 package app
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -89,10 +90,11 @@ func (t Target) address() string {
 	return address
 }
 
-// stateName keeps the counts and holds of different servers apart.
-func (t Target) stateName() string {
+// label keeps the counts and holds of different servers apart, in files and in Redis.
+func (t Target) label() string {
 	if t.replaced {
-		return strings.Join(slices.Compact(slices.Sorted(maps.Values(t.bases))), " ")
+		sum := sha256.Sum256([]byte(strings.Join(slices.Compact(slices.Sorted(maps.Values(t.bases))), " ")))
+		return fmt.Sprintf("upstream-%x", sum[:6])
 	}
 	return strings.ToLower(string(t.Kind))
 }

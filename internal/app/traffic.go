@@ -122,7 +122,7 @@ func (a *App) scenarioReport(status scenario.Status) *console.Scenario {
 		return nil
 	}
 	report := &console.Scenario{
-		Name: s.Name, Caption: s.Steps[status.Step].Caption, Step: status.Step + 1, Steps: len(s.Steps),
+		Name: s.Name, Caption: status.Caption, Step: status.Step, Steps: status.Steps,
 		Load: status.Load, Overrides: a.editor.overrides(),
 	}
 	for _, s := range a.scenarios {

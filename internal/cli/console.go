@@ -45,18 +45,20 @@ on a built-in mock exchange, which needs no keys and no network.`,
 		if err != nil {
 			return err
 		}
-		return errors.Join(looks.show(cmd, running, options.ReadOnly), finish(cmd, running, false))
+		err = looks.show(cmd, running, options.ReadOnly)
+		fmt.Fprintln(cmd.OutOrStdout(), strings.TrimRight(ui.Recap(finish(cmd, running)), "\n"))
+		return err
 	}
 	return cmd
 }
 
-// finish stops an instance and prints its summary.
-func finish(cmd *cobra.Command, running *app.App, asJSON bool) error {
+// finish stops an instance and returns its last report.
+func finish(cmd *cobra.Command, running *app.App) console.Report {
 	report, _ := running.Report(noCalls) // taken first, while the calls that are cut short still wait
 	if err := running.Close(); err != nil {
 		warn(cmd, err.Error())
 	}
-	return printReport(cmd.OutOrStdout(), report, asJSON)
+	return report
 }
 
 // screenFlags are the console's looks.

@@ -93,6 +93,7 @@ type instanceFlags struct {
 	fileFlags
 	placeFlags
 	scenario, listen, log string
+	redis, ipGroup        string
 	allow                 []string
 	readOnly              bool
 }
@@ -105,6 +106,8 @@ func (f *instanceFlags) add(cmd *cobra.Command, listen string) {
 	flags.StringVar(&f.listen, "listen", listen, "serve the proxy for bots on `ADDR`; needs a target")
 	flags.StringSliceVar(&f.allow, "allow", nil, "accept bots from `CIDR`; needed to listen beyond loopback")
 	flags.StringVar(&f.log, "log", "", "append every call to `FILE`, for whatif")
+	flags.StringVar(&f.redis, "redis", "", "share counts and holds with other machines through the Redis at `URL` (default: $"+config.RedisVariable+")")
+	flags.StringVar(&f.ipGroup, "ip-group", "", "with --redis, a `NAME` for the IP address that Binance sees")
 	flags.BoolVar(&f.readOnly, "readonly", false, "refuse every edit and command, from this console and from others")
 	flags.SortFlags = false
 	_ = cmd.RegisterFlagCompletionFunc("scenario", cobra.FixedCompletions(names, cobra.ShellCompDirectiveDefault))
@@ -112,7 +115,7 @@ func (f *instanceFlags) add(cmd *cobra.Command, listen string) {
 
 // options reads the files that the flags name.
 func (f *instanceFlags) options(build Build) (app.Options, error) {
-	o := app.Options{Version: build.Version, Listen: f.listen, Allow: f.allow, CallLog: f.log, ReadOnly: f.readOnly}
+	o := app.Options{Version: build.Version, WatchFile: true, Listen: f.listen, Allow: f.allow, CallLog: f.log, ReadOnly: f.readOnly}
 	kind, err := f.kind()
 	if err != nil {
 		return o, err
@@ -133,6 +136,12 @@ func (f *instanceFlags) options(build Build) (app.Options, error) {
 	}
 	if o.File, o.Env, err = f.open(build); err != nil {
 		return o, err
+	}
+	if o.Redis, o.IPGroup = f.redis, f.ipGroup; o.Redis == "" && o.Target.Kind != console.Mock {
+		o.Redis = o.Env.Get(config.RedisVariable)
+	}
+	if o.Redis == "" && o.IPGroup != "" {
+		return o, errors.New("--ip-group is for machines that share their counts; add --redis URL")
 	}
 	if f.scenario != "" {
 		o.Scenario, err = scenario.Open(f.scenario)

@@ -45,7 +45,7 @@ func runCommand(build Build) *cobra.Command {
 		ctx, cancel := context.WithTimeout(ctx, lasting)
 		defer cancel()
 		<-ctx.Done()
-		return finish(cmd, running, *asJSON)
+		return printReport(cmd.OutOrStdout(), finish(cmd, running), *asJSON)
 	}
 	return cmd
 }

@@ -18,6 +18,9 @@ const (
 	apiKeyVariable     = "BINANCE_API_KEY"
 	secretVariable     = "BINANCE_API_SECRET"
 	privateKeyVariable = "BINANCE_PRIVATE_KEY_FILE"
+
+	// RedisVariable holds the URL of a Redis server, so that its password need not be in a flag.
+	RedisVariable = "HEADROOM_REDIS"
 )
 
 // Env is the process's environment with an env file beneath it. The zero Env has no file.
@@ -106,7 +109,7 @@ func processVariable(name string) string { return strings.TrimSpace(os.Getenv(na
 // Warnings names the lines of the env file that look like a misspelt setting or key.
 // Other variables are left alone: the file may serve other programs too.
 func (e Env) Warnings() []string {
-	known := append(settingNames(), apiKeyVariable, secretVariable, privateKeyVariable, rulesVariable)
+	known := append(settingNames(), apiKeyVariable, secretVariable, privateKeyVariable, rulesVariable, RedisVariable)
 	var warnings []string
 	if e.path != "" && len(e.values) == 0 {
 		warnings = append(warnings, e.path+": the env file sets nothing")

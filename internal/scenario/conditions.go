@@ -9,29 +9,34 @@ import (
 	"github.com/headroom/headroom/exchange/mock"
 	"github.com/headroom/headroom/internal/console"
 	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
 )
 
-// conditions are what a step can wait for, given the engine at the step's start and now. Waiting
-// for the engine, and not for a time, keeps a caption true wherever in a window the step began.
-var conditions = map[string]func(began, now limiter.Snapshot) bool{
-	"rule-refusal": func(began, now limiter.Snapshot) bool {
-		return now.Refusals[limiter.GateRule] > began.Refusals[limiter.GateRule]
-	},
-	"backoff":           func(_, now limiter.Snapshot) bool { return backingOff(now) },
-	"no-backoff":        func(_, now limiter.Snapshot) bool { return !backingOff(now) },
-	"hold":              func(_, now limiter.Snapshot) bool { return len(now.Holds) > 0 },
-	"no-hold":           func(_, now limiter.Snapshot) bool { return len(now.Holds) == 0 },
+// conditions are what a step can wait for. Waiting for the engine, and not for a time, keeps a
+// caption true wherever in a window the step began.
+var conditions = map[string]func(limiter.Snapshot) bool{
+	"quota-spent":       quotaSpent,
+	"backoff":           backingOff,
+	"no-backoff":        func(s limiter.Snapshot) bool { return !backingOff(s) },
+	"hold":              func(s limiter.Snapshot) bool { return len(s.Holds) > 0 },
+	"no-hold":           func(s limiter.Snapshot) bool { return len(s.Holds) == 0 },
 	"breaker-open":      breakerIs(limiter.Open),
 	"breaker-half-open": breakerIs(limiter.HalfOpen),
 	"breaker-closed":    breakerIs(limiter.Closed),
+}
+
+func quotaSpent(s limiter.Snapshot) bool {
+	return slices.ContainsFunc(s.Clients, func(c limiter.ClientStatus) bool {
+		return slices.ContainsFunc(c.Rules, func(r limiter.RuleStatus) bool { return r.Rule.Mode == rule.Quota && r.Left < 1 })
+	})
 }
 
 func backingOff(s limiter.Snapshot) bool {
 	return slices.ContainsFunc(s.Pools, func(p limiter.PoolStatus) bool { return p.Backoff > 0 })
 }
 
-func breakerIs(state limiter.BreakerState) func(_, now limiter.Snapshot) bool {
-	return func(_, now limiter.Snapshot) bool { return now.Breaker.State == state }
+func breakerIs(state limiter.BreakerState) func(limiter.Snapshot) bool {
+	return func(s limiter.Snapshot) bool { return s.Breaker.State == state }
 }
 
 // impose makes the mock behave so. A fault lasts for the given time, or with none until cleared.

@@ -97,7 +97,7 @@ func (s *Scenario) check(root config.Node, steps []config.Node) error {
 
 func parseStep(item config.Node) (Step, error) {
 	var step Step
-	keys := []string{"caption", "for", "until", "linger", "traffic", "mock", "protection", "repricer"}
+	keys := []string{"caption", "for", "until", "held", "traffic", "mock", "protection", "repricer"}
 	err := item.Fields(stepExample, keys, func(n config.Node) (err error) {
 		switch n.Key() {
 		case "caption":
@@ -106,8 +106,8 @@ func parseStep(item config.Node) (Step, error) {
 			step.For, err = duration(n, 100*time.Millisecond, longest)
 		case "until":
 			step.Until, err = choice(n, "condition", slices.Sorted(maps.Keys(conditions)))
-		case "linger":
-			step.Linger, err = duration(n, 0, longest)
+		case "held":
+			step.Held, err = duration(n, 0, longest)
 		case "mock":
 			step.Mock, err = parseConditions(n)
 		case "protection":
@@ -132,8 +132,8 @@ func parseStep(item config.Node) (Step, error) {
 	case err != nil:
 	case step.Until != "" && step.For == 0:
 		err = item.Errorf("until needs the longest that the step may last, such as for: 30s")
-	case step.Linger != 0 && step.Until == "":
-		err = item.Errorf("linger counts from a condition; add one, such as until: breaker-open")
+	case step.Held != 0 && step.Until == "":
+		err = item.Errorf("held is how long a condition must hold; add one, such as until: breaker-open")
 	}
 	return step, err
 }

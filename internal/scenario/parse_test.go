@@ -41,7 +41,7 @@ func TestVersion1FileOpens(t *testing.T) {
 				{Client: "default", Call: rule.GetDepth, Symbol: "BTC_USDT.swap", Levels: 500, Count: 1},
 			},
 		}, {
-			Caption: "The exchange fails.", Until: "breaker-open", For: time.Minute, Linger: 1500 * time.Millisecond,
+			Caption: "The exchange fails.", Until: "breaker-open", For: time.Minute, Held: 1500 * time.Millisecond,
 			Unprotected: true, Repricer: true,
 			Mock: Conditions{Fault: "outage", Latency: 200 * time.Millisecond, Skew: -2 * time.Second, Outside: 30},
 		}},
@@ -82,7 +82,7 @@ func TestFaultsNameTheLineAndTheCause(t *testing.T) {
 		{"call: GetDepth", "call: GetTicker", "a.yaml:15: traffic: levels is for GetDepth only"},
 		{"breaker-open", "breaker-opn", "a.yaml:17: until: unknown condition \"breaker-opn\"; did you mean breaker-open?"},
 		{"    for: 1m\n", "", "a.yaml:16: steps: until needs the longest"},
-		{"    until: breaker-open\n", "", "a.yaml:16: steps: linger counts from a condition"},
+		{"    until: breaker-open\n", "", "a.yaml:16: steps: held is how long a condition must hold"},
 		{"fault: outage", "fault: outrage", "a.yaml:23: fault: unknown fault \"outrage\"; did you mean outage?"},
 		{sample(t), "version: 1", "a.yaml:1: a scenario needs steps"},
 		{sample(t), "steps:\n" + strings.Repeat("- {for: 1s}\n", 201), "a.yaml:202: steps: more than 200 steps"},

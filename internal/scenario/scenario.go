@@ -44,12 +44,12 @@ type Step struct {
 	Caption string
 	For     time.Duration // its length or, with Until, its longest; 0 only on a last step
 	Until   string        // a key of conditions
-	Linger  time.Duration // how long it goes on once Until holds
+	Held    time.Duration // how long Until must hold without a break
 	Traffic []Stream
 	Mock    Conditions
 	// Unprotected sends the step's traffic past the engine.
 	Unprotected bool
-	// Repricer runs the P2P repricer during the step.
+	// Repricer runs the P2P repricer during the step, and shows its captions.
 	Repricer bool
 }
 
@@ -93,7 +93,7 @@ var builtInFiles embed.FS
 // BuiltIn returns the built-in scenarios in the order of the pick list. Callers must not change them.
 var BuiltIn = sync.OnceValue(func() []*Scenario {
 	var all []*Scenario
-	for _, name := range []string{Tour, "burst", "quota-edge", Storm, "noisy-neighbour", "outage", "ban", "clock-skew", Watch, WatchAccount, Idle} {
+	for _, name := range []string{Tour, "burst", "quota-edge", Storm, "noisy-neighbour", "outage", "ban", "clock-skew", "p2p", Watch, WatchAccount, Idle} {
 		data, _ := builtInFiles.ReadFile("builtin/" + name + ".yaml") // a missing file fails below as an empty one
 		s, err := Parse(name+".yaml", data)
 		if err != nil {

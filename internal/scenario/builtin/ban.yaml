@@ -1,5 +1,5 @@
 version: 1
-summary: The same bot with and without Headroom; without, it is banned
+summary: One bot with Headroom, then banned without it
 settings:
   global_binance_rps: 50
 steps:

@@ -1,5 +1,5 @@
 version: 1
-summary: The same burst under a rule that refuses and one that delays
+summary: One burst, refused by one rule and delayed by another
 repeat: true
 settings:
   global_binance_rps: 50

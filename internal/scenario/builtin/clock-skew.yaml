@@ -1,5 +1,5 @@
 version: 1
-summary: The exchange's clock jumps; signed calls are synced and retried
+summary: The exchange's clock jumps, and signed calls follow it
 repeat: true
 steps:
   - caption: The two clocks agree, and signed calls pass.
@@ -8,11 +8,11 @@ steps:
       - {client: trader, call: GetAccount, every: 1s}
       - {client: trader, call: CreateOrder, every: 2s}
       - {client: trader, call: CancelOrder, every: 1900ms}
-  - caption: The exchange's clock jumps 8 s ahead. A -1021 brings a sync and a retry.
-    for: 12s
-    mock: {skew: 8s}
-    traffic: *bot
-  - caption: Now it is 3 s behind. Timestamps and windows follow it again.
+  - caption: The exchange's clock falls 3 s behind. A -1021 brings a sync and a retry.
     for: 12s
     mock: {skew: -3s}
+    traffic: *bot
+  - caption: Now it is 8 s ahead. Timestamps and windows follow it again.
+    for: 12s
+    mock: {skew: 8s}
     traffic: *bot

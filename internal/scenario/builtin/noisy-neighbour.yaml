@@ -1,5 +1,5 @@
 version: 1
-summary: Another program on the IP spends weight behind Headroom's back
+summary: Another program on the IP spends weight too
 repeat: true
 steps:
   - caption: One bot has the IP to itself and uses half of Spot's weight.

@@ -1,5 +1,5 @@
 version: 1
-summary: The exchange goes down; the breaker opens, probes and closes
+summary: The exchange fails; the breaker opens, probes, closes
 repeat: true
 settings:
   global_cb_cooldown: 8s

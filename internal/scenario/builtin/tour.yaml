@@ -12,21 +12,19 @@ steps:
     for: 5s
     traffic:
       - {call: GetTicker, every: 200ms}
-      - {call: GetDepth, every: 400ms}
+      - {call: GetDepth, every: 600ms}
 
   - caption: A bot polls GetOrders until its quota runs out. The rest is refused, unsent.
-    until: rule-refusal
-    for: 6s
-    linger: 2s
+    until: quota-spent
+    for: 9s
+    held: 2s
     traffic:
-      - {call: GetOrders, every: 300ms}
-      - {call: GetTicker, every: 1s}
+      - {call: GetOrders, every: 400ms}
 
-  - caption: A grid sends 12 orders at once. Its rule says delay, so they wait their turn.
-    for: 4500ms
+  - caption: A grid sends 20 orders at once. Its rule says delay, so they wait their turn.
+    for: 4s
     traffic:
-      - {call: CreateOrder, count: 12}
-      - {call: CancelOrder, count: 4, every: 2s}
+      - {call: CreateOrder, count: 20}
 
   - caption: The exchange starts failing, and the breaker counts the failures in a row.
     until: breaker-open
@@ -55,7 +53,8 @@ steps:
 
   - caption: Deep order books cost 250 weight each. Watch Spot weight climb past 80%.
     until: backoff
-    for: 12s
+    for: 14s
+    held: 2s
     traffic:
       - {call: GetDepth, levels: 5000, every: 220ms}
 
@@ -77,4 +76,4 @@ steps:
       - {call: GetAccount, every: 5s}
       - {call: GetOrders, every: 6s}
       - {call: CreateOrder, every: 3s}
-      - {call: CancelOrder, every: 2900ms}
+      - {call: CancelOrder, every: 2s}

@@ -1,5 +1,5 @@
 version: 1
-summary: Poll gently, and read the account now and then; needs keys
+summary: Poll gently, and read the account now and then
 steps:
   - caption: Polling a price every 5 s and the account every 30 s. No order is placed.
     traffic:

@@ -1,5 +1,5 @@
 version: 1
-summary: Poll one price gently, so that the gauges show the IP's real usage
+summary: Poll gently, so the gauges show the IP's real usage
 steps:
   - caption: Polling a price every 5 s. The reply tells what this whole IP has used.
     traffic:

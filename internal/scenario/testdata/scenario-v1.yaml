@@ -16,7 +16,7 @@ steps:
   - caption: The exchange fails.
     until: breaker-open
     for: 1m
-    linger: 1.5s
+    held: 1.5s
     protection: off
     repricer: on
     mock:
