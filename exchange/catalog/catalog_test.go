@@ -189,6 +189,7 @@ func TestRepliesHaveCategories(t *testing.T) {
 		{400, `{"code":-1000}`, -1000, RetryWithBackoff, true},
 		{429, `{"code":-1015}`, -1015, RetryWithBackoff, false},
 		{418, `{"code":-1003}`, -1003, NoRetry, false},
+		{404, `{"code":-9000}`, -9000, NoRetry, false},
 		{403, `<html>`, 0, NoRetry, false},
 		{400, `{"code":-1001}`, -1001, NoRetry, true},
 		{400, `{"code":-1006}`, -1006, NoRetry, true},

@@ -15,10 +15,9 @@ var intervals = []struct {
 
 // listedPools gives, for each rateLimitType of a family's exchangeInfo, a pool of that name.
 var listedPools = map[Family]map[string]*Pool{
-	Spot:    {"REQUEST_WEIGHT": spotWeight, "RAW_REQUESTS": spotRequests, "ORDERS": spotOrders10s},
-	USDM:    {"REQUEST_WEIGHT": futuresWeight, "ORDERS": futuresOrders10},
-	COINM:   {"REQUEST_WEIGHT": futuresWeight, "ORDERS": futuresOrders10},
-	Options: {"REQUEST_WEIGHT": optionsWeight},
+	Spot:  {"REQUEST_WEIGHT": spotWeight, "RAW_REQUESTS": spotRequests, "ORDERS": spotOrders10s},
+	USDM:  {"REQUEST_WEIGHT": futuresWeight, "ORDERS": futuresOrders10},
+	COINM: {"REQUEST_WEIGHT": futuresWeight, "ORDERS": futuresOrders10},
 }
 
 type rateLimit struct {

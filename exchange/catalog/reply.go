@@ -82,7 +82,7 @@ func (r Reply) Category() Category {
 	switch r.Status {
 	case http.StatusTooManyRequests:
 		return RetryWithBackoff
-	case http.StatusTeapot, http.StatusForbidden:
+	case http.StatusTeapot, http.StatusForbidden, http.StatusNotFound:
 		return NoRetry
 	}
 	if r.Code == CodeSystem && strings.Contains(strings.ToLower(r.Message), "limited range") {

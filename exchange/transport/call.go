@@ -43,7 +43,8 @@ type call struct {
 	setsClock  bool // it is the transport's own request for the time
 
 	client *limiter.Client
-	ticket limiter.Call // what the engine is asked; its Costs are set for each attempt
+	ticket limiter.Call // what the engine is asked
+	bill   bill
 	// detoured is set once the call has waited outside the engine, where the
 	// engine cannot keep a cancel behind it.
 	detoured  bool
@@ -127,4 +128,4 @@ func (c *call) isP2P() bool {
 	return c.price.Family == catalog.P2P || strings.HasPrefix(c.path, "/sapi/v1/c2c/")
 }
 
-func (c *call) isExchangeInfo() bool { return functions[c.price.Function] == rule.GetMarkets }
+func (c *call) isExchangeInfo() bool { return c.path == chorePaths[c.price.Family].limits }

@@ -22,13 +22,13 @@ type chore struct {
 // long to leave the chore alone should it not have.
 type job func() (retryIn time.Duration)
 
-// poll starts the job if the chore is due. It returns the run that is under way,
+// poll starts a job if the chore is due. It returns the run that is under way,
 // if any, whether that is the first, and whether this call started it.
-func (c *chore) poll(now time.Time, work job) (run <-chan struct{}, first, started bool) {
+func (c *chore) poll(now time.Time, newJob func() job) (run <-chan struct{}, first, started bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if started = c.running == nil && !now.Before(c.due); started {
-		c.start(work)
+		c.start(newJob())
 	}
 	return c.running, !c.tried, started
 }
@@ -53,7 +53,7 @@ func (c *chore) start(work job) {
 func (c *chore) done(next time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.lastDone = time.Now()
+	c.lastDone, c.tried = time.Now(), true
 	c.due = c.lastDone.Add(next)
 }
 
@@ -61,8 +61,7 @@ func (c *chore) done(next time.Duration) {
 // it or by joining a run, and reports whether it has.
 func (c *chore) doneSince(ctx context.Context, moment time.Time, work job) bool {
 	c.mu.Lock()
-	before := c.lastDone
-	if before.After(moment) {
+	if c.lastDone.After(moment) {
 		c.mu.Unlock()
 		return true
 	}

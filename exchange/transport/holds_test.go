@@ -1,3 +1,4 @@
+//nolint:bodyclose // scripted replies are in memory
 package transport
 
 import (
@@ -26,7 +27,7 @@ func TestNothingReachesAPoolUntilRetryAfter(t *testing.T) {
 		b.ok(getFutures)
 		for range 40 * 50 {
 			left := 40*time.Second - time.Since(start)
-			r.wantNear("the time left", b.refused(limiter.GateHold, cancelX).RetryAfter, left, time.Millisecond)
+			r.wantNear("the time left", b.refused(limiter.GateHold, cancelX), left, time.Millisecond)
 			time.Sleep(20 * time.Millisecond)
 		}
 		if got := <-retried; got.status != http.StatusOK {
@@ -56,7 +57,7 @@ func TestABanOutlivesARestart(t *testing.T) {
 		r.restart()
 		r.engine.Restore(state)
 		b = r.bot("bot")
-		r.wantNear("the time left", b.refused(limiter.GateHold, getPrice).RetryAfter, 590*time.Second, 0)
+		r.wantNear("the time left", b.refused(limiter.GateHold, getPrice), 590*time.Second, 0)
 		if hold := r.engine.Snapshot().Holds[0]; hold.Kind != limiter.HoldBan || !hold.Until.Equal(end) {
 			t.Errorf("the hold is %+v", hold)
 		}
@@ -152,7 +153,7 @@ func TestABanTextIsReadOnBinancesClock(t *testing.T) {
 		b.ok(getFutures)
 		r.inject(mock.Fault{Kind: mock.Ban, For: 200 * time.Second})
 		b.want(http.StatusTeapot, getFutures)
-		r.wantNear("the time left", b.refused(limiter.GateHold, getFutures).RetryAfter, 200*time.Second, 50*time.Millisecond)
+		r.wantNear("the time left", b.refused(limiter.GateHold, getFutures), 200*time.Second, 50*time.Millisecond)
 	})
 }
 
@@ -178,7 +179,6 @@ func FuzzReplyHeaders(f *testing.F) {
 			t.Errorf("the count %q gives %d", used, count)
 		}
 		response := reply(429, body, "Content-Encoding", encoding)
-		defer response.Body.Close()
 		peek(response, func(decoded io.Reader) { _, _ = io.Copy(io.Discard, decoded) })
 		if after, err := io.ReadAll(response.Body); string(after) != body || err != nil {
 			t.Errorf("the body %q became %q, %v", body, after, err)

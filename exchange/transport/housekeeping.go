@@ -31,7 +31,7 @@ var chorePaths = [catalog.P2P + 1]struct{ time, limits string }{
 	catalog.SAPI:    {time: "/api/v3/time"},
 	catalog.USDM:    {"/fapi/v1/time", "/fapi/v1/exchangeInfo"},
 	catalog.COINM:   {"/dapi/v1/time", "/dapi/v1/exchangeInfo"},
-	catalog.Options: {"/eapi/v1/time", "/eapi/v1/exchangeInfo"},
+	catalog.Options: {time: "/eapi/v1/time"},
 }
 
 // chorePathsFor gives no paths where the call's own does not show which host it goes to.
@@ -51,8 +51,9 @@ func (t *Transport) keepHouse(wait context.Context, c *call) {
 	if t.options.NoHousekeeping {
 		return
 	}
-	attend := func(ch *chore, work job) {
-		run, first, started := ch.poll(time.Now(), work)
+	now := time.Now()
+	attend := func(ch *chore, path string, setsClock bool) {
+		run, first, started := ch.poll(now, func() job { return t.choreJob(c, path, setsClock) })
 		if run != nil && (first && c.ticket.Class != limiter.ClassCancel || started && !c.writes()) {
 			c.detoured = true
 			await(wait, run)
@@ -60,10 +61,10 @@ func (t *Transport) keepHouse(wait context.Context, c *call) {
 	}
 	timePath, limitsPath := chorePathsFor(c)
 	if timePath != "" {
-		attend(&t.hub.clock, t.choreJob(c, timePath, true))
+		attend(&t.hub.clock, timePath, true)
 	}
 	if limitsPath != "" && !c.isExchangeInfo() { // settle reads the limits from any exchangeInfo
-		attend(&t.hub.limits[c.price.Family], t.choreJob(c, limitsPath, false))
+		attend(&t.hub.limits[c.price.Family], limitsPath, false)
 	}
 }
 
@@ -88,7 +89,7 @@ func (t *Transport) choreJob(beside *call, path string, setsClock bool) job {
 		c.client, c.ticket.Class, c.setsClock = t.engine.Client(housekeeper), limiter.ClassOrder, setsClock
 		a, err := t.attempt(ctx, c)
 		if refusal, refused := errors.AsType[*limiter.Refusal](err); refused {
-			return max(refusal.RetryAfter, time.Second)
+			return min(max(refusal.RetryAfter, time.Second), choreRetry) // a hold may be lifted early
 		}
 		if err == nil {
 			a.response.Body.Close()

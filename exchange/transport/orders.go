@@ -66,12 +66,12 @@ func (c *call) nameOrder() {
 }
 
 // readBatch returns the client order ids of a futures batch, and its first symbol.
-// A list that does not parse has none, and Binance will refuse it.
 func readBatch(params catalog.Params) (symbol string, ids []string) {
 	var orders []struct{ Symbol, NewClientOrderID, OrigClientOrderID string }
 	if json.Unmarshal([]byte(params.Get("batchOrders")), &orders) != nil || len(orders) == 0 {
-		_ = json.Unmarshal([]byte(params.Get("origClientOrderIdList")), &ids)
-		return params.Get("symbol"), ids
+		// This list should be JSON, but go-binance writes it as [a b].
+		separates := func(r rune) bool { return strings.ContainsRune(`[]", `, r) }
+		return params.Get("symbol"), strings.FieldsFunc(params.Get("origClientOrderIdList"), separates)
 	}
 	for _, order := range orders {
 		if id := order.NewClientOrderID + order.OrigClientOrderID; id != "" {

@@ -137,7 +137,10 @@ type bill struct {
 	endpoint *endpoint // nil outside /sapi
 }
 
-func (t *Transport) writeBill(c *call, b *bill) {
+// writeBill sets the costs of the call's next attempt.
+func (t *Transport) writeBill(c *call) {
+	b := &c.bill
+	*b = bill{}
 	add := func(pool *catalog.Pool, units int) {
 		if b.size == maxCosts || slices.ContainsFunc(b.pools[:b.size], func(p *catalog.Pool) bool { return samePool(p, pool) }) {
 			return
@@ -171,4 +174,5 @@ func (t *Transport) writeBill(c *call, b *bill) {
 			}
 		}
 	}
+	c.ticket.Costs = b.costs[:b.size]
 }

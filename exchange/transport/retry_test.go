@@ -1,3 +1,4 @@
+//nolint:bodyclose // scripted replies are in memory
 package transport
 
 import (
@@ -29,7 +30,7 @@ func TestAWriteOfUnknownOutcomeIsSentOnce(t *testing.T) {
 		"-1001": func(r *rig) { r.script(reply(400, `{"code":-1001}`)) },
 		"-1006": func(r *rig) { r.script(reply(400, `{"code":-1006}`)) },
 		"broken body": func(r *rig) {
-			r.script(&http.Response{StatusCode: 200, Body: io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))})
+			r.script(&http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

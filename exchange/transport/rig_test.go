@@ -235,8 +235,9 @@ func (b bot) ok(request string) result {
 	return b.want(http.StatusOK, request)
 }
 
-// refused checks that a gate refuses the request at once, with nothing sent.
-func (b bot) refused(gate limiter.Gate, request string) *limiter.Refusal {
+// refused checks that a gate refuses the request at once, with nothing sent, and
+// returns how long it says to wait.
+func (b bot) refused(gate limiter.Gate, request string) time.Duration {
 	b.Helper()
 	start, before := time.Now(), len(b.sent(""))
 	got := b.do(request)
@@ -244,7 +245,7 @@ func (b bot) refused(gate limiter.Gate, request string) *limiter.Refusal {
 	if !ok || refusal.Gate != gate || !errors.Is(got.err, ErrNotSent) || time.Since(start) > 0 || len(b.sent("")) > before {
 		b.Fatalf("%.50s: got %+v after %v, want a refusal by %s at once", request, got, time.Since(start), gate)
 	}
-	return refusal
+	return refusal.RetryAfter
 }
 
 func (r *rig) wantNear(what string, got, want, within time.Duration) {

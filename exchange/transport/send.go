@@ -40,11 +40,8 @@ func (t *Transport) attempt(wait context.Context, c *call) (*answer, error) {
 		c.client.Refuse(c.ticket, limiter.GateSequence)
 		return nil, c.notSent(err)
 	}
-	var b bill
-	t.writeBill(c, &b)
-	ticket := c.ticket
-	ticket.Costs = b.costs[:b.size]
-	permit, err := c.client.Admit(wait, ticket)
+	t.writeBill(c)
+	permit, err := c.client.Admit(wait, c.ticket)
 	if err != nil {
 		return nil, c.notSent(err)
 	}
@@ -62,7 +59,8 @@ func (t *Transport) attempt(wait context.Context, c *call) (*answer, error) {
 		request = request.WithContext(dialing.watch(request.Context()))
 	}
 	a := &answer{sent: time.Now()}
-	if a.response, err = t.options.Next.RoundTrip(request); err != nil {
+	a.response, err = t.options.Next.RoundTrip(request) //nolint:bodyclose // it goes to the caller
+	if err != nil {
 		return nil, t.settleNoReply(c, permit, err, dialing.neverMade(err))
 	}
 	a.received = time.Now()
@@ -70,7 +68,7 @@ func (t *Transport) attempt(wait context.Context, c *call) (*answer, error) {
 		a.sent = *dialing.made.Load() // dialling is no part of the round trip
 	}
 	a.response.Request = c.request // not the one with our signature
-	t.settle(c, &b, permit, a)
+	t.settle(c, permit, a)
 	return a, nil
 }
 
@@ -81,6 +79,9 @@ func (t *Transport) outgoing(c *call) (*http.Request, error) {
 	}
 	if err := c.overtaken(); err != nil {
 		return nil, err
+	}
+	if t.options.PassThrough && c.request.Body == nil && !c.writes() {
+		return c.request, nil
 	}
 	request, body := new(*c.request), c.body
 	if c.signing == signedHere {

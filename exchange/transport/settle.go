@@ -18,7 +18,8 @@ import (
 const longestHold = 3 * 24 * time.Hour
 
 // settle tells the engine everything that a reply says.
-func (t *Transport) settle(c *call, b *bill, permit limiter.Permit, a *answer) {
+func (t *Transport) settle(c *call, permit limiter.Permit, a *answer) {
+	b := &c.bill
 	t.read(c, a)
 	t.hub.noteReply(c, a.reply.Status)
 	if c.isP2P() {
@@ -77,7 +78,7 @@ func (t *Transport) read(c *call, a *answer) {
 // response to give the same bytes, and the same error, as if it had not.
 func peek(response *http.Response, read func(io.Reader)) {
 	copied := &replayed{source: response.Body}
-	var body io.Reader = io.LimitReader(readerFunc(copied.record), maxBody)
+	body := io.LimitReader(readerFunc(copied.record), maxBody)
 	var err error
 	switch strings.ToLower(response.Header.Get("Content-Encoding")) {
 	case "gzip":

@@ -1,3 +1,4 @@
+//nolint:bodyclose // scripted replies are in memory
 package transport
 
 import (
@@ -173,6 +174,37 @@ func TestACancelLeavesNoWaitingCreateLive(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestFuturesCancelsAreTiedToTheirCreates(t *testing.T) {
+	const (
+		batch       = `POST /fapi/v1/batchOrders batchOrders=[{"symbol":"A","newClientOrderId":"X"},{"symbol":"A","newClientOrderId":"Y"}]`
+		conditional = "POST /fapi/v1/algoOrder?symbol=A&clientAlgoId=X"
+	)
+	for _, c := range []struct {
+		create, cancel string
+		tied           bool
+	}{
+		{batch, `DELETE /fapi/v1/batchOrders symbol=A&origClientOrderIdList=["Z","Y"]`, true},
+		{batch, `DELETE /fapi/v1/batchOrders symbol=A&origClientOrderIdList=[Z+Y]`, true},
+		{batch, "DELETE /fapi/v1/allOpenOrders?symbol=A", true},
+		{batch, "DELETE /fapi/v1/order?symbol=B&origClientOrderId=X", false},
+		{batch, "DELETE /api/v3/order?symbol=A&origClientOrderId=X", false},
+		{conditional, "DELETE /fapi/v1/algoOrder?clientAlgoId=X", true},
+		{conditional, "DELETE /fapi/v1/algoOpenOrders?symbol=A", true},
+		{conditional, "DELETE /fapi/v1/algoOpenOrders?symbol=B", false},
+		{conditional, "DELETE /fapi/v1/allOpenOrders?symbol=A", false},
+	} {
+		inRig(t, mock.Options{Latency: mock.Latency{Min: time.Second}}, func(r *rig) {
+			b, start := r.proxied(), time.Now()
+			go b.do(c.create)
+			synctest.Wait()
+			b.do(c.cancel)
+			if waited := r.sent("")[1].at.After(start); waited != c.tied {
+				t.Errorf("%s waited for its create: %t", c.cancel, waited)
+			}
+		})
 	}
 }
 

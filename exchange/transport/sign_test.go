@@ -1,3 +1,4 @@
+//nolint:bodyclose // scripted replies are in memory
 package transport
 
 import (
@@ -106,8 +107,8 @@ func TestAWaitNeverMakesASignatureStale(t *testing.T) {
 		ours.ok(getAccount)
 		r.wantNear("the wait", time.Since(start), 20*time.Second, time.Millisecond)
 
-		refusal := proxied.refused(limiter.GateRule, r.signedNow(getAccount))
-		r.wantNear("the time to wait", refusal.RetryAfter, 20*time.Second, time.Millisecond)
+		wait := proxied.refused(limiter.GateRule, r.signedNow(getAccount))
+		r.wantNear("the time to wait", wait, 20*time.Second, time.Millisecond)
 		proxied.ok(r.signedNow(getAccount + "&recvWindow=25000.5"))
 		if stale := r.exchange.Stats().Stale; stale != 0 {
 			t.Errorf("%d requests were stale", stale)

@@ -1,3 +1,4 @@
+//nolint:bodyclose // scripted replies are in memory
 package transport
 
 import (
@@ -168,8 +169,10 @@ func BenchmarkPassThrough(b *testing.B) {
 	request, _ := http.NewRequestWithContext(b.Context(), http.MethodGet, mock.URL+"/api/v3/depth?symbol=BTCUSDT&limit=20", nil)
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := transport.RoundTrip(request); err != nil {
+		got, err := transport.RoundTrip(request)
+		if err != nil {
 			b.Fatal(err)
 		}
+		got.Body.Close()
 	}
 }
