@@ -103,6 +103,21 @@ func TestBackoffLetsOneSearchTryAndSlowsNothingElse(t *testing.T) {
 	})
 }
 
+func TestWaitingSearchesHoldBackWhileOneIsTried(t *testing.T) {
+	inRig(t, func(r *rig) {
+		r.set(noBuckets)
+		r.script(search, 3, noRows)
+		_ = r.searchTimes(3)
+		r.market.SetLatency(mock.Latency{Min: 500 * time.Millisecond})
+		var waiting sync.WaitGroup
+		for range 3 {
+			waiting.Go(func() { _ = r.searchTimes(1) })
+		}
+		waiting.Wait()
+		wantEqual(r, "pauses", r.pauses(search), "[0s 0s 2s 500ms 0s]")
+	})
+}
+
 func TestSearchesUnderWayDoNotLengthenTheBackoff(t *testing.T) {
 	inRig(t, func(r *rig) {
 		r.set(noBuckets)

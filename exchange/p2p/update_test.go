@@ -177,14 +177,14 @@ func TestOverlapThatNamesNoBandWidensTheGap(t *testing.T) {
 }
 
 // allowedRange provokes the refusal that names the range.
-func (r *rig) allowedRange() *p2p.RangeError {
+func (r *rig) allowedRange() p2p.RangeError {
 	r.Helper()
 	_, err := r.reprice("1", "8.80")
 	allowed, ok := errors.AsType[*p2p.RangeError](err)
 	if !ok {
 		r.Fatalf("error = %v, want a RangeError", err)
 	}
-	return allowed
+	return *allowed
 }
 
 func TestOverlapAtTheEdgeOfTheRangeMovesInward(t *testing.T) {
