@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -120,6 +122,24 @@ func TestHealthIsAboutHeadroomAndNotBinance(t *testing.T) {
 	for _, path := range []string{"/healthz", "/metrics"} {
 		if status, body := get(fixed{err: errors.New("stopping")}, path); status < 500 || !strings.Contains(body, "stopping") {
 			t.Errorf("%s without a report: %d %q", path, status, body)
+		}
+	}
+}
+
+func TestManualNamesEveryMetricAndAlertsOnRealOnes(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/bots.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, page := get(fixed{report: banned()}, "/metrics")
+	for _, name := range regexp.MustCompile(`# TYPE headroom_(\w+)`).FindAllStringSubmatch(page, -1) {
+		if !strings.Contains(string(manual), "`"+name[1]+"`") {
+			t.Errorf("the manual lacks %s", name[1])
+		}
+	}
+	for _, name := range regexp.MustCompile(`headroom_\w+`).FindAllString(string(manual), -1) {
+		if !strings.Contains(page, "# TYPE "+name+" ") {
+			t.Errorf("the manual alerts on %s, which does not exist", name)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/headroom/headroom/exchange/transport"
 	"github.com/headroom/headroom/internal/console"
 	"github.com/headroom/headroom/limiter"
 )
@@ -33,6 +34,7 @@ func (s scrape) gates(e limiter.Snapshot) {
 		limiter.GateRule: 0, limiter.GateAd: 0, limiter.GateQueue: 0, limiter.GateSequence: 0,
 		limiter.GateBucket: 0, limiter.GateConcurrency: 0, limiter.GateWeight: 0, limiter.GateOrders: 0,
 		limiter.GateBackoff: 0, limiter.GateHold: 0, limiter.GateBreaker: 0,
+		transport.GateSoftLimit: 0, transport.GateMissingAd: 0, transport.GateInactiveAd: 0,
 	}
 	for gate, count := range e.Refusals {
 		refusals[gate] += count
