@@ -63,7 +63,8 @@ var tourSights = []sight{
 }
 
 func TestTourShowsEveryGateWithin45SecondsWheneverItStarts(t *testing.T) {
-	for second := range 60 {
+	// Besides a spread, these are the starts at which a window turns in the middle of a step.
+	for _, second := range []int{0, 7, 15, 22, 28, 29, 30, 31, 32, 33, 45, 53} {
 		t.Run(fmt.Sprint("at second ", second), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				time.Sleep(time.Duration(second) * 1013 * time.Millisecond)

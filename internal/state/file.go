@@ -2,14 +2,11 @@ package state
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 
 	"github.com/headroom/headroom/limiter"
 )
@@ -24,17 +21,6 @@ type content struct {
 	Version     int           `json:"version"`
 	Engine      limiter.State `json:"engine"`
 	InactiveAds []string      `json:"inactive_ads,omitempty"`
-}
-
-var plainTarget = regexp.MustCompile(`^[a-z0-9-]{1,32}$`)
-
-// fileName hashes a target that is not a plain word: a URL is no file name, and may hold a password.
-func fileName(target string) string {
-	if !plainTarget.MatchString(target) {
-		sum := sha256.Sum256([]byte(target))
-		target = fmt.Sprintf("upstream-%x", sum[:6])
-	}
-	return target + ".json"
 }
 
 var errNewer = errors.New("it was written by a newer Headroom and may hold a ban; upgrade, or move the file away")

@@ -52,10 +52,10 @@ type Store struct {
 	failure string
 }
 
-// Open takes ownership of the state of a target, such as "live" or an upstream's URL, and reads
+// Open takes ownership of the state of a target, named by a word such as "live", and reads
 // it. It fails only if another instance owns the state (*OwnedError) or a newer Headroom wrote it.
 func Open(dir, target string) (*Store, error) {
-	path := filepath.Join(dir, fileName(target))
+	path := filepath.Join(dir, target+".json")
 	s := &Store{path: path, lock: flock.New(path + ".lock"), stop: make(chan struct{})}
 	err := s.own()
 	if owned, ok := errors.AsType[*OwnedError](err); ok {
