@@ -274,7 +274,7 @@ func TestSelectionStaysOnItsRow(t *testing.T) {
 	o := sitDown(t, busyReport(), Options{})
 	o.press("down", "3", "down")
 	o.report.Calls = append(o.report.Calls, limiter.CallRecord{Seq: 61, At: noon})
-	o.instance.setRule(ruleCommand("default", "rate GetTicker,GetDepth 0"))
+	o.setRule(ruleCommand("default", "rate GetTicker,GetDepth 0"))
 	o.poll()
 	o.sees("3 of 61")
 	o.press("/refused rule", "enter")
