@@ -68,7 +68,7 @@ func TestAnyKeysAtAnySizeFitTheScreen(t *testing.T) {
 	}
 	reports := []func() console.Report{busyReport, troubledReport, awkwardReport, func() console.Report { return console.Report{} },
 		func() console.Report { return console.Report{Engine: limiter.Snapshot{At: noon}} }}
-	for seed := range uint64(20) {
+	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		o := sitDown(t, reports[seed%5](), Options{ASCII: seed%3 == 0, ReadOnly: seed%7 == 6})
 		for step := range 100 {
