@@ -115,14 +115,14 @@ func (r *rig) admit(call limiter.Call) limiter.Permit {
 	return permit
 }
 
-func (r *rig) refused(call limiter.Call, gate limiter.Gate) *limiter.Refusal {
+func (r *rig) refused(call limiter.Call, gate limiter.Gate) limiter.Refusal {
 	r.Helper()
 	_, err := try(r.bot, call)
 	refusal, ok := errors.AsType[*limiter.Refusal](err)
 	if !ok || refusal.Gate != gate {
 		r.Fatalf("at %s: got %#v, want a refusal at the %s gate", time.Since(r.start), err, gate)
 	}
-	return refusal
+	return *refusal
 }
 
 // fits checks that exactly n such calls pass now, and spends them.
@@ -271,7 +271,7 @@ func TestQuota(t *testing.T) {
 	spec(t, "the refusal's text", func(r *rig) {
 		r.rule("quota GetTicker 10 1m")
 		r.spend(10, ticker)
-		want(r, "text", r.refused(ticker, limiter.GateRule).Error(), "quota limit exceeded: GetTicker 10/1m")
+		want(r, "text", r.refused(ticker, limiter.GateRule).Reason, "quota limit exceeded: GetTicker 10/1m")
 	})
 	for _, mode := range []string{"quota", "rate"} {
 		spec(t, "a daily "+mode+" resets at that time in the time zone", func(r *rig) {
@@ -318,14 +318,14 @@ func TestNames(t *testing.T) {
 		r.rule("rate GetTicker,GetDepth 5 1s")
 		r.spend(3, ticker)
 		r.fits(2, depth)
-		want(r, "text", r.refused(depth, limiter.GateRule).Error(), "rate limit exceeded: GetDepth 5/1s")
+		want(r, "text", r.refused(depth, limiter.GateRule).Reason, "rate limit exceeded: GetDepth 5/1s")
 	})
 	spec(t, "* is one counter for functions with no rule of their own", func(r *rig) {
 		r.rule("quota * 3 1m", "quota GetTicker 5 1m")
 		r.fits(5, ticker)
 		r.spend(2, depth)
 		r.fits(1, fn(rule.IOAPI))
-		want(r, "text", r.refused(trades, limiter.GateRule).Error(), "quota limit exceeded: GetTrades 3/1m")
+		want(r, "text", r.refused(trades, limiter.GateRule).Reason, "quota limit exceeded: GetTrades 3/1m")
 	})
 	spec(t, "aliases are one function", func(r *rig) {
 		r.rule("quota GetAssets 1 1m", "quota Buy 9 1m", "quota Sell 2 1m")
@@ -768,7 +768,7 @@ func TestBreaker(t *testing.T) {
 		halfOpen(r)
 		probe := r.admit(ticker)
 		for range 99 {
-			want(r, "text", r.refused(ticker, limiter.GateBreaker).Error(), "circuit breaker is half-open: a probe is running")
+			want(r, "text", r.refused(ticker, limiter.GateBreaker).Reason, "circuit breaker is half-open: a probe is running")
 		}
 		probe.Settle(limiter.Outcome{Result: limiter.Abandoned})
 		r.spend(1, ticker)

@@ -4,9 +4,10 @@ import "time"
 
 // obstacle is a shared gate that a call cannot pass yet.
 type obstacle struct {
-	gate Gate          // empty for none
-	wait time.Duration // the least; 0 if it depends on other calls
-	pool *Pool
+	gate  Gate          // empty for none
+	wait  time.Duration // the least; 0 if it depends on other calls
+	retry time.Duration // when to look again, unless a reply comes first
+	pool  *Pool
 }
 
 // enterQueue admits a call that has passed its own gates, or makes it wait for the shared ones.
@@ -55,9 +56,9 @@ func (e *Engine) poolObstacle(t *ticket) obstacle {
 	for i := range t.charges {
 		c := &t.charges[i]
 		c.pool.advance(&e.clock)
-		c.price(t)
-		if gate, wait := c.pool.wait(c, t, e.clock.now); wait > longest.wait {
-			longest = obstacle{gate, wait, c.pool}
+		c.price(t, e.clock.now)
+		if o := c.obstacle(t, e.clock.now); o.gate != "" && (longest.gate == "" || o.wait > longest.wait) {
+			longest = o
 		}
 	}
 	return longest
@@ -88,7 +89,7 @@ func (e *Engine) dispatch() instant {
 			if t.delayed = block.gate; t.tooLate(now, block.wait) {
 				e.refuse(t, e.late(block))
 			} else {
-				q.stall(l, block.gate, now+block.wait)
+				q.stall(l, block.gate, now+block.retry)
 			}
 			continue
 		}

@@ -2,7 +2,6 @@ package limiter
 
 import (
 	"math"
-	"sort"
 	"time"
 )
 
@@ -27,9 +26,10 @@ type Pool struct {
 	number uint64        // of the window; it only grows
 	tally
 
-	pending int    // units in flight
-	calls   int    // calls in flight
-	admits  uint64 // calls so far
+	pending    int    // units in flight
+	refundable int    // the part of pending that orders and cancels may get back
+	calls      int    // calls in flight
+	admits     uint64 // calls so far
 
 	outside outside
 	shares  shares
@@ -53,22 +53,6 @@ type tally struct {
 
 	pause    time.Duration // of the backoff
 	resumeAt instant
-}
-
-// charge is what one call takes from one pool, and how the pool stood then.
-type charge struct {
-	handle, pool *Pool
-	listed       int
-	units        int // listed, or what the route is known to cost
-	share        *share
-
-	window  uint64
-	admit   uint64
-	alone   bool // no other call was in flight
-	top     int
-	own     int
-	blind   int
-	headers uint64
 }
 
 func (p *Pool) tune(s *Settings) {
@@ -125,69 +109,4 @@ func (p *Pool) turn(follows bool) {
 	p.outside.turn(follows)
 	p.tally = tally{settled: spilled, own: spilled, blind: spilled}
 	p.number++
-}
-
-func (c *charge) price(t *ticket) {
-	c.units = c.listed
-	if p := c.pool; p.weighs {
-		c.units = p.drifts.price(t.route, c.listed)
-		c.share = p.shares.of(t.client, p)
-	}
-}
-
-// wait returns what keeps a charge out of the pool and for how long at least, or 0.
-func (p *Pool) wait(c *charge, t *ticket, now instant) (Gate, time.Duration) {
-	urgent := t.urgent()
-	room := p.ceiling(urgent) - p.used() - c.units
-	if p.engine.cluster.ledger != nil && !p.withinShare(c, t) {
-		room = -1
-	}
-	switch {
-	case c.units == 0:
-		return "", 0
-	case p.spec.Kind == KindOrders && room < 0:
-		return GateOrders, p.left
-	case urgent || !p.weighs:
-		if room < 0 {
-			return GateWeight, p.left
-		}
-		return "", 0
-	}
-	var pause time.Duration
-	if p.resumeAt > now {
-		pause = min(p.resumeAt-now, p.left)
-		p.shares.noteShortage(c.share)
-	}
-	if room >= p.kept(c, 0) {
-		return GateBackoff, pause
-	}
-	p.shares.noteShortage(c.share)
-	wait := p.left
-	if room >= p.kept(c, p.left) { // what is kept for others shrinks as the window runs out
-		const step = 5 * time.Millisecond
-		steps := sort.Search(int(p.left/step), func(i int) bool { return room >= p.kept(c, time.Duration(i+1)*step) })
-		wait = min(time.Duration(steps+1)*step, p.left)
-	}
-	return GateWeight, max(wait, pause)
-}
-
-// kept returns the room that an ordinary call must leave, after a wait, for other programs and other clients.
-func (p *Pool) kept(c *charge, wait time.Duration) int {
-	return p.outside.expected(p, wait) + p.shares.owed(c, p.left-wait, p.spec.Window)
-}
-
-// reserve counts a charge that was priced at this instant.
-func (c *charge) reserve(t *ticket, now instant) {
-	p := c.pool
-	p.admits++
-	c.window, c.admit, c.alone = p.number, p.admits, p.calls == 0 && p.blind == p.blindAt
-	c.top, c.own, c.blind, c.headers = p.top, p.own, p.blind, p.headers
-	p.pending += c.units
-	p.calls++
-	if c.share != nil {
-		c.share.spent += c.units
-	}
-	if p.pause > 0 && !t.urgent() {
-		p.resumeAt = now + p.pause
-	}
 }

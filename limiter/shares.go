@@ -10,7 +10,8 @@ import (
 // shares keeps a fast client from emptying a weight pool before a slow one gets
 // there. After a window in which the pool ran short, each client that used it is
 // due an equal part of the next, or twice its use if that is less. What a client
-// does not take of its due opens to the others as the window passes.
+// does not take of its due opens to the others as the window passes, and
+// nearly all of it once the client has been silent for a sixth of a window.
 type shares struct {
 	byClient map[*Client]*share
 	due      []*share
@@ -18,10 +19,11 @@ type shares struct {
 }
 
 type share struct {
-	pool  *Pool
-	spent int
-	short bool
-	due   int
+	pool    *Pool
+	spent   int
+	short   bool
+	due     int
+	askedAt instant
 }
 
 func (s *shares) of(c *Client, p *Pool) *share {
@@ -63,14 +65,20 @@ func (s *shares) turn(follows bool, budget int) {
 	}
 }
 
-// owed returns the units that a charge beyond its client's due must leave, with that much of the window left.
-func (s *shares) owed(c *charge, left, length time.Duration) int {
+// owed returns the units that a charge beyond its client's due must leave after a wait.
+func (s *shares) owed(c *charge, wait time.Duration) int {
 	if len(s.due) == 0 || c.share.spent < c.share.due {
 		return 0
 	}
-	part, owed := float64(left)/float64(length), 0
+	p := c.pool
+	left, length, then := p.left-wait, p.spec.Window, p.engine.clock.now+wait
+	owed := 0
 	for _, other := range s.due {
-		owed += max(min(other.due-other.spent, int(float64(other.due)*part)), 0)
+		due := other.due
+		if idle := min(then-other.askedAt, length-left); idle > length/6 {
+			due = min(due, p.spec.Limit/50) // enough for one that polls now and then
+		}
+		owed += max(min(due-other.spent, int(float64(due)*float64(left)/float64(length))), 0)
 	}
 	return owed
 }

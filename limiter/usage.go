@@ -20,6 +20,9 @@ func (c *charge) settle(t *ticket, r reading, clock *clock) {
 	p.advance(clock)
 	p.pending -= c.units
 	p.calls--
+	if t.urgent() {
+		p.refundable -= c.units
+	}
 	if p.left <= 2*p.doubt {
 		p.spilled += r.cost
 	}
