@@ -53,7 +53,15 @@ func TestWeights(t *testing.T) {
 		"GET /dapi/v1/allOrders":         {"symbol=A": 20, "pair=A": 40},
 		"GET /api/v3/new":                {"": 50},
 		"GET /fapi/v9/new":               {"": 40},
-		"GET /sapi/v1/system/status":     {"": 100},
+		"GET /sapi/v1/new":               {"": 100},
+		"GET /sapi/v1/system/status":     {"": 1},
+		"GET /sapi/v1/accountSnapshot":   {"": 2400},
+		"GET /sapi/v1/fiat/orders":       {"": 45_000},
+		"POST /sapi/v1/margin/order":     {"": 6, "sideEffectType=AUTO_REPAY": 6, "sideEffectType=MARGIN_BUY": 1500},
+		"GET /dapi/v1/trade/asyn":        {"": 1000},
+		"GET /eapi/v1/openOrders":        {"symbol=A": 1, "": 40},
+		"POST /papi/v1/um/order":         {"": 1},
+		"POST /papi/v1/bnb-transfer":     {"": 750},
 	} {
 		for query, want := range byQuery {
 			if got := quote(route + "?" + query).Weight; got != want {
@@ -81,6 +89,10 @@ func TestPoolsAndFunctions(t *testing.T) {
 		"GET /futures/data/openInterestHist":        "IO/api: futures, futures data/5m0s 1",
 		"GET /fapi/v2/ticker/price?symbol=A":        "GetTicker: futures, wrong header",
 		"POST /papi/v1/um/order":                    "CreateOrder: portfolio, portfolio orders/1m0s 1",
+		"POST /papi/v1/margin/order/oco":            "CreateOrder: portfolio, portfolio orders/1m0s 2",
+		"POST /papi/v9/new/order":                   "CreateOrder: portfolio, portfolio orders/1m0s 1",
+		"POST /sapi/v1/margin/order":                "CreateOrder: sapi v1/margin/order uid",
+		"DELETE /sapi/v1/margin/order":              "CancelOrder: sapi v1/margin/order",
 		"POST /bapi/c2c/v2/friendly/c2c/adv/search": "SearchAds: p2p",
 	} {
 		price := quote(request)
@@ -248,4 +260,14 @@ func FuzzReplies(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestEveryListedRouteCanPass(t *testing.T) {
+	for _, route := range listed {
+		for _, tier := range route.tiers {
+			if route.Pool != nil && tier.weight > route.Pool.Limit/2 {
+				t.Errorf("%s weighs %d of %d", route.Label, tier.weight, route.Pool.Limit)
+			}
+		}
+	}
 }

@@ -19,8 +19,8 @@ const (
 	CancelAll        // cancels every open order of a symbol
 )
 
-// OtherFunction is the function of a request that is none of the named ones.
-const OtherFunction = "IO/api"
+// otherFunction is the function of a request that is none of the named ones.
+const otherFunction = "IO/api"
 
 // Route is a method and a path. Routes are shared: do not change one.
 type Route struct {
@@ -30,7 +30,8 @@ type Route struct {
 	Listed bool
 	Family Family
 	Action Action
-	// Pool counts the route's weight. It is nil for /sapi: see [SAPIPools].
+	// Pool counts the route's weight. It is nil for a /sapi route that may be
+	// counted by IP or by account: see [SAPIPools].
 	Pool *Pool
 	// Also lists what every request takes from other pools.
 	Also          []Cost
@@ -81,7 +82,7 @@ func (o Overrides) Quote(method, path string, params Params) Price {
 type unlistedKey struct {
 	family Family
 	method string // "" for one that Binance does not use
-	order  bool   // the path ends in /order, as for margin, options and portfolio orders
+	order  bool   // the path ends in /order, so it is taken for one
 }
 
 func unlistedRoute(method, path string) *Route {
@@ -107,9 +108,9 @@ var unlisted = func() map[unlistedKey]*Route {
 			}
 			routes[key] = route
 		}
-		add(unlistedKey{family: family}, "*", "*", OtherFunction)
+		add(unlistedKey{family: family}, "*", "*", otherFunction)
 		for method, function := range orderFunctions {
-			add(unlistedKey{family, method, false}, method, "*", OtherFunction)
+			add(unlistedKey{family, method, false}, method, "*", otherFunction)
 			add(unlistedKey{family, method, true}, method, "*/order", function)
 		}
 	}

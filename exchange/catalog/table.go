@@ -6,16 +6,20 @@ import (
 	"strings"
 )
 
-//go:embed routes.txt
-var table string
+var (
+	//go:embed routes.txt
+	marketTable string
+	//go:embed products.txt
+	productTable string
+)
 
 type routeKey struct{ method, path string }
 
-// listed holds the routes of the table. The table is part of the program, so a
-// fault in it is a panic at start.
+// listed holds the routes of the tables. They are part of the program, so a
+// fault in one is a panic at start.
 var listed = func() map[routeKey]*Route {
 	routes := map[routeKey]*Route{}
-	for line := range strings.Lines(table) {
+	for line := range strings.Lines(marketTable + productTable) {
 		if fields := strings.Fields(line); len(fields) > 0 && fields[0][0] != '#' {
 			routes[routeKey{fields[0], fields[1]}] = parseRoute(fields[0], fields[1], fields[2], fields[3], fields[4:])
 		}
@@ -25,7 +29,7 @@ var listed = func() map[routeKey]*Route {
 
 func parseRoute(method, path, function, weight string, flags []string) *Route {
 	if function == "-" {
-		function = OtherFunction
+		function = otherFunction
 	}
 	family, _ := FamilyOf(path)
 	route := newRoute(family, method, path, function)
@@ -41,6 +45,10 @@ func parseRoute(method, path, function, weight string, flags []string) *Route {
 				long = short
 			}
 			route.addOrders(number(short), number(long))
+		case "ip":
+			route.Pool, _ = SAPIPools(path)
+		case "uid":
+			_, route.Pool = SAPIPools(path)
 		case "free":
 			route.FreeOnSuccess = true
 		case "all":
@@ -56,7 +64,7 @@ func parseRoute(method, path, function, weight string, flags []string) *Route {
 		case "statistics":
 			route.Also = append(route.Also, Cost{statsRequests, 1})
 		default:
-			panic("routes.txt: unknown flag " + flag)
+			panic("route table: unknown flag " + flag)
 		}
 	}
 	return route
@@ -91,7 +99,7 @@ func parseTier(text string) tier {
 func number(text string) int {
 	n, err := strconv.Atoi(text)
 	if err != nil {
-		panic("routes.txt: " + err.Error())
+		panic("route table: " + err.Error())
 	}
 	return n
 }

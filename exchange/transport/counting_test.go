@@ -185,6 +185,27 @@ func TestASAPIEndpointIsCountedAsItsHeaderSays(t *testing.T) {
 	})
 }
 
+func TestAListedSAPIRouteIsCountedRightlyFromItsFirstCall(t *testing.T) {
+	inRig(t, mock.Options{Latency: internet}, func(r *rig) {
+		b := r.warmBot()
+		for range 70 { // 3000 each, of the account's 180,000
+			go b.ok("GET /sapi/v1/convert/tradeFlow?timestamp=0")
+		}
+		time.Sleep(2 * time.Minute)
+		if got := r.exchange.Stats().Throttled; got != 0 {
+			t.Errorf("%d calls drew a 429", got)
+		}
+
+		// Margin orders are counted by account, and their cancels by IP.
+		r.script(reply(200, ``, "X-SAPI-USED-UID-WEIGHT-1M", "6"), reply(200, ``, "X-SAPI-USED-IP-WEIGHT-1M", "500"))
+		b.ok("POST /sapi/v1/margin/order?timestamp=0")
+		b.ok("DELETE /sapi/v1/margin/order?timestamp=0")
+		if orders, cancels := r.pool("sapi v1/margin/order uid").Used, r.pool("sapi v1/margin/order").Used; orders != 6 || cancels != 500 {
+			t.Errorf("orders used %d and cancels %d", orders, cancels)
+		}
+	})
+}
+
 func TestCallersCannotMakePoolsWithoutEnd(t *testing.T) {
 	inRig(t, mock.Options{}, func(r *rig) {
 		r.answer = func(*http.Request) *http.Response { return reply(200, ``) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/headroom/headroom/exchange/catalog"
 	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/limiter/rule"
 )
 
 // The parameters that hold client order ids.
@@ -16,9 +17,9 @@ var (
 	newIDParams = []string{
 		"newClientOrderId", "clientAlgoId", "listClientOrderId", "limitClientOrderId", "stopClientOrderId",
 		"aboveClientOrderId", "belowClientOrderId", "workingClientOrderId", "pendingClientOrderId",
-		"pendingAboveClientOrderId", "pendingBelowClientOrderId",
+		"pendingAboveClientOrderId", "pendingBelowClientOrderId", "newClientStrategyId", "clientOrderId",
 	}
-	oldIDParams = []string{"origClientOrderId", "clientAlgoId", "listClientOrderId"}
+	oldIDParams = []string{"origClientOrderId", "clientAlgoId", "listClientOrderId", "newClientStrategyId", "clientOrderId"}
 )
 
 // identifyOrders finds the client order ids of an order or a cancel, and ties it to its book.
@@ -43,7 +44,7 @@ func (t *Transport) identifyOrders(c *call) {
 		return // it leaves no new order behind, so no cancel need wait for it
 	}
 
-	book := t.hub.pools.account(c.apiKey) + " " + c.price.Family.String() + " "
+	book := t.hub.pools.account(c.apiKey) + " " + c.market() + " "
 	if !strings.Contains(c.path, "/algo") {
 		c.ticket.Order = limiter.OrderRef{Book: book + symbol, IDs: c.orderIDs, All: action == catalog.CancelAll}
 		return
@@ -56,10 +57,24 @@ func (t *Transport) identifyOrders(c *call) {
 	}
 }
 
+// market tells apart the markets of one account that have symbols in common.
+func (c *call) market() string {
+	switch {
+	case c.price.Family == catalog.Portfolio: // such as /papi/v1/um and /papi/v1/margin
+		market, _, _ := strings.Cut(strings.TrimSuffix(c.path, "/allOpenOrders"), "/order")
+		return market
+	case c.price.Family == catalog.SAPI && strings.EqualFold(c.params.Get("isIsolated"), "true"):
+		return "isolated"
+	}
+	return c.price.Family.String()
+}
+
 // nameOrder gives an id to a single order that has none and is signed here.
 // Binance would make one up too, but tell it only in a reply that may be lost.
 func (c *call) nameOrder() {
-	single := strings.HasSuffix(c.path, "/order") || c.price.Action == catalog.Replace
+	// Options and conditional orders have other names for the parameter.
+	plain := functions[c.price.Function] == rule.CreateOrder && c.price.Family != catalog.Options
+	single := plain && strings.HasSuffix(c.path, "/order") || c.price.Action == catalog.Replace
 	if _, named := c.params.Lookup("newClientOrderId"); !named && single && c.price.Listed && c.signing == signedHere {
 		c.params.Query = appendParam(c.params.Query, "newClientOrderId", "hr-"+rand.Text())
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -177,7 +178,7 @@ func TestACancelLeavesNoWaitingCreateLive(t *testing.T) {
 	}
 }
 
-func TestFuturesCancelsAreTiedToTheirCreates(t *testing.T) {
+func TestCancelsAreTiedToTheCreatesOfTheirMarket(t *testing.T) {
 	const (
 		batch       = `POST /fapi/v1/batchOrders batchOrders=[{"symbol":"A","newClientOrderId":"X"},{"symbol":"A","newClientOrderId":"Y"}]`
 		conditional = "POST /fapi/v1/algoOrder?symbol=A&clientAlgoId=X"
@@ -195,6 +196,12 @@ func TestFuturesCancelsAreTiedToTheirCreates(t *testing.T) {
 		{conditional, "DELETE /fapi/v1/algoOpenOrders?symbol=A", true},
 		{conditional, "DELETE /fapi/v1/algoOpenOrders?symbol=B", false},
 		{conditional, "DELETE /fapi/v1/allOpenOrders?symbol=A", false},
+		{"POST /sapi/v1/margin/order/oco?symbol=A", "DELETE /sapi/v1/margin/openOrders?symbol=A&isIsolated=FALSE", true},
+		{"POST /sapi/v1/margin/order?symbol=A", "DELETE /sapi/v1/margin/openOrders?symbol=A&isIsolated=TRUE", false},
+		{"POST /papi/v1/margin/order/oco?symbol=A", "DELETE /papi/v1/margin/allOpenOrders?symbol=A", true},
+		{"POST /papi/v1/um/order?symbol=A", "DELETE /papi/v1/margin/allOpenOrders?symbol=A", false},
+		{"POST /papi/v1/um/conditional/order?symbol=A", "DELETE /papi/v1/um/allOpenOrders?symbol=A", false},
+		{"POST /eapi/v1/order?symbol=A&clientOrderId=X", "DELETE /eapi/v1/order?symbol=A&clientOrderId=X", true},
 	} {
 		inRig(t, mock.Options{Latency: mock.Latency{Min: time.Second}}, func(r *rig) {
 			b, start := r.proxied(), time.Now()
@@ -239,4 +246,18 @@ func TestRequestsCountUnderTheirFunction(t *testing.T) {
 		r.must(b.doIn(WithFunction(r.Context(), rule.IOAPI), getPrice).err)
 		r.bot("other").ok(getPrice)
 	})
+}
+
+func TestAnOrderIsNamedOnlyWhereItsRouteTakesTheName(t *testing.T) {
+	for path, named := range map[string]bool{
+		"/api/v3/order": true, "/sapi/v1/margin/order": true, "/papi/v1/um/order": true,
+		"/api/v3/order/oco": false, "/eapi/v1/order": false, "/papi/v1/um/algo/order": false,
+	} {
+		inRig(t, mock.Options{}, func(r *rig) {
+			r.bot("bot").do("POST " + path + "?timestamp=0")
+			if query := r.sent("POST " + path)[0].query; strings.Contains(query, "newClientOrderId=hr-") != named {
+				t.Errorf("%s was sent with %s", path, query)
+			}
+		})
+	}
 }
