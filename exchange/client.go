@@ -103,6 +103,3 @@ func (c *Client) HTTPClient() *http.Client { return c.transport.HTTPClient() }
 
 // Engine returns the engine that the client was made on.
 func (c *Client) Engine() *limiter.Engine { return c.engine }
-
-// Transport returns the path that the client's requests take.
-func (c *Client) Transport() *transport.Transport { return c.transport }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 
@@ -39,7 +38,7 @@ func (e *UnknownOutcome) Unwrap() error { return e.cause }
 type APIError struct {
 	Status  int    // HTTP
 	Code    int    // Binance's, such as -2010; 0 if the reply has none, as a firewall's page
-	Message string // as sent: it may hold control characters
+	Message string // it may hold control characters
 }
 
 func (e *APIError) Error() string {
@@ -62,26 +61,6 @@ func newAPIError(status int, body []byte) *APIError {
 		reply.Message += " The new order failed: " + why
 	}
 	return &APIError{status, reply.Code, reply.Message}
-}
-
-// strict stands between go-binance and the transport. It makes a refusal an *APIError, since
-// go-binance's own error loses the status, and stops a request that lacks its credentials.
-type strict struct {
-	next              http.RoundTripper
-	hasKey, hasSecret bool
-}
-
-func (s strict) RoundTrip(request *http.Request) (*http.Response, error) {
-	if _, keyed := request.Header[keyHeader]; keyed && (!s.hasKey || !s.hasSecret && request.URL.Query().Has("timestamp")) {
-		return nil, ErrNoCredentials
-	}
-	response, err := s.next.RoundTrip(request)
-	if err != nil || response.StatusCode < http.StatusMultipleChoices {
-		return response, err
-	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status alone is an answer
-	return nil, newAPIError(response.StatusCode, body)
 }
 
 var errUnreadable = errors.New("the reply cannot be read")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -109,6 +110,24 @@ func TestAFirewallsPageKeepsItsStatus(t *testing.T) {
 		refusal, _ := errors.AsType[*exchange.APIError](errOf(r.GetTicker(ctx, spot)))
 		expect(t, "403 Binance answered HTTP 403 Forbidden", refusal.Status, refusal)
 		expect(t, "true", errors.Is(errOf(r.GetTicker(ctx, spot)), exchange.ErrNotSent))
+	})
+}
+
+func TestCancellingPartOfAnOrderListIsNoUnknownOutcome(t *testing.T) {
+	inBubble(t, "OCO", func(t *testing.T, ctx context.Context, r rig) {
+		expect(t, "<nil>", r.CancelOrder(ctx, exchange.OrderRef{Symbol: spot, ID: 2}))
+	}, answering(`{"orderListId":7,"listOrderStatus":"ALL_DONE","symbol":"BTCUSDT","orders":[{"orderId":2},{"orderId":3}]}`))
+}
+
+func TestAReplyThatQuotesTheRequestShowsNoSignature(t *testing.T) {
+	inBubble(t, "gateway", func(t *testing.T, ctx context.Context, r rig) {
+		expectError(t, errOf(r.GetAccount(ctx, exchange.Spot)), `&signature=hidden"`)
+	}, func(o *exchange.Options) {
+		o.Next = roundTripFunc(func(r *http.Request) (*http.Response, error) {
+			response, err := reply(`{"message":"no route for ` + r.URL.RequestURI() + `"}`)
+			response.StatusCode = http.StatusNotFound
+			return response, err
+		})
 	})
 }
 

@@ -92,10 +92,3 @@ func (c *Client) GetFundings(ctx context.Context, symbol string) ([]Funding, err
 		return Funding{Futures.symbol(p.Symbol), r.optional(p.LastFundingRate), r.number(p.MarkPrice), millis(p.NextFundingTime)}
 	})
 }
-
-func contractOrAll(function, symbol string) (instrument, error) {
-	if symbol == "" {
-		return instrument{venue: Futures}, nil
-	}
-	return parseContract(function, symbol)
-}

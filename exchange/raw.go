@@ -113,11 +113,11 @@ func fetch[Reply any](ctx context.Context, c *Client, method, path string, param
 
 // Binance rejects a signature on a route that takes none, so those have to be known.
 var (
-	publicPaths = regexp.MustCompile(`^/(bapi/.*|futures/data/.*|sapi/v1/system/status|api/v3/historical(Block)?Trades|[fde]?api/v\d/(` +
+	publicPaths = regexp.MustCompile(`^/(bapi/.*|futures/data/.*|sapi/v1/system/status|papi/v1/ping|api/v3/historical(Block)?Trades|[fde]?api/v\d/(` +
 		`ping|time|exchangeInfo|executionRules|depth|rpiDepth|trades|aggTrades|klines|\w+Klines|avgPrice|ticker(/\w+)?|` +
 		`referencePrice(/calculation)?|premiumIndex|fundingRate|fundingInfo|openInterest|index|indexInfo|assetIndex|mark|` +
 		`constituents|insuranceBalance|symbolAdlRisk|tradingSchedule|convert/exchangeInfo))$`)
-	keyedPaths = regexp.MustCompile(`/(listenKey|userDataStream(/isolated)?|historicalTrades|margin/(allPairs|allAssets|priceIndex))$`)
+	keyedPaths = regexp.MustCompile(`/(listenKey|listen-key|userDataStream(/isolated)?|historicalTrades|margin/(allPairs|allAssets|priceIndex))$`)
 )
 
 func authOf(path string) Auth {

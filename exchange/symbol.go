@@ -62,3 +62,11 @@ func parseContract(function, symbol string) (instrument, error) {
 	}
 	return i, err
 }
+
+// contractOrAll is parseContract, where "" stands for every contract.
+func contractOrAll(function, symbol string) (instrument, error) {
+	if symbol == "" {
+		return instrument{venue: Futures}, nil
+	}
+	return parseContract(function, symbol)
+}

@@ -56,7 +56,7 @@ func (c *Client) createSpot(ctx context.Context, t ticket) (Order, error) {
 	return written(t.instrument, t.ref(), reply, err)
 }
 
-// CancelOrder cancels an open order.
+// CancelOrder cancels an open order and, if it is part of an order list, the rest of that list.
 func (c *Client) CancelOrder(ctx context.Context, ref OrderRef) error {
 	i, err := ref.instrument()
 	if err != nil {
@@ -68,6 +68,9 @@ func (c *Client) CancelOrder(ctx context.Context, ref OrderRef) error {
 		return err
 	}
 	reply, err := naming(c.spot.NewCancelOrderService(), i, ref).Do(ctx)
+	if err == nil && reply.OrderListID > 0 { // the reply may describe the list, with no order id
+		return nil
+	}
 	_, err = written(i, ref, reply, err)
 	return err
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
@@ -65,4 +66,11 @@ func unescape(text string) string {
 		return plain
 	}
 	return text
+}
+
+var signatureParam = regexp.MustCompile(`\bsignature=[^&\s"]+`)
+
+// HideSignature blanks the signature in a query, or in any text that quotes one.
+func HideSignature(text string) string {
+	return signatureParam.ReplaceAllLiteralString(text, "signature=hidden")
 }

@@ -12,14 +12,15 @@ import (
 // Binance's error codes that call for more than passing them on.
 const (
 	CodeUnknown       = -1000
-	CodeDisconnected  = -1001
 	CodeTooManyCalls  = -1003
-	CodeUnexpected    = -1006
-	CodeTimeout       = -1007
 	CodeTooManyOrders = -1015
-	CodeBadTimestamp  = -1021
 	CodeBadSignature  = -1022
-	CodeSystem        = -9000 // P2P; may wrap another code
+	CodeSystem        = -9000 // of /sapi; may wrap another code
+
+	codeDisconnected = -1001
+	codeUnexpected   = -1006
+	codeTimeout      = -1007
+	codeBadTimestamp = -1021
 )
 
 // Category says how a failed call may be tried again.
@@ -36,7 +37,7 @@ const (
 )
 
 var categories = map[int]Category{
-	CodeBadTimestamp: RetryWithSync, CodeBadSignature: RetryWithSync,
+	codeBadTimestamp: RetryWithSync, CodeBadSignature: RetryWithSync,
 	CodeUnknown: RetryWithBackoff, CodeSystem: RetryWithBackoff,
 	187049: RetryWithVolumeSync, 187040: RetryWithVolumeSync, 187031: RetryWithVolumeSync,
 	83229: AdOffline, 83230: AdOffline,
@@ -47,7 +48,7 @@ var categories = map[int]Category{
 type Reply struct {
 	Status  int
 	Code    int    // 0 if there is none
-	Message string // as sent: it may hold control characters
+	Message string // as sent, less any signature: it may hold control characters
 }
 
 var leadingCode = regexp.MustCompile(`^\W*?(-?\d{4,6})\b`)
@@ -66,6 +67,7 @@ func ReadReply(status int, body []byte) Reply {
 	if reply.Message == "" {
 		reply.Message = fields.Message
 	}
+	reply.Message = HideSignature(reply.Message) // a gateway may quote the request
 	if code, err := strconv.ParseInt(strings.Trim(string(fields.Code), `"`), 10, 32); err == nil {
 		reply.Code = int(code)
 	}
@@ -102,7 +104,7 @@ func (r Reply) OutcomeUnknown(action Action) bool {
 	case r.Status == http.StatusTooManyRequests:
 		return action == Replace
 	}
-	return r.Code == CodeUnknown || r.Code == CodeDisconnected || r.Code == CodeUnexpected || r.Code == CodeTimeout
+	return r.Code == CodeUnknown || r.Code == codeDisconnected || r.Code == codeUnexpected || r.Code == codeTimeout
 }
 
 var bannedUntil = regexp.MustCompile(`(?i)banned until (\d{12,13})\b`)

@@ -51,7 +51,7 @@ type Client struct {
 // New returns a client with the name, rules, credentials and engine of ex.
 func New(ex *exchange.Client, options Options) *Client {
 	c := &Client{
-		exchange: ex, ads: ex.Transport().Ads(), desk: semaphore.NewWeighted(deskSize),
+		exchange: ex, ads: transport.AdsOf(ex.Engine()), desk: semaphore.NewWeighted(deskSize),
 		updates: turns{lines: map[string]*line{}}, writes: turns{lines: map[string]*line{}},
 		routes: "/sapi/v1/c2c/ads/", numberParam: "adsNo",
 	}
@@ -106,7 +106,7 @@ func (c *Client) SearchAds(ctx context.Context, s Search) ([]Ad, error) {
 
 // ListAds returns all of the account's ads, at one request for every 20.
 func (c *Client) ListAds(ctx context.Context) ([]Ad, error) {
-	ctx, _ = c.exchange.Transport().WithBudget(ctx)
+	ctx, _ = transport.WithBudget(ctx, c.exchange.Engine())
 	var ads []Ad
 	seen := map[string]bool{} // an ad that is posted meanwhile pushes rows onto the next page
 	for page := 1; ; page++ {

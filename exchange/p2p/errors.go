@@ -62,7 +62,7 @@ type marked struct {
 
 func (m marked) Unwrap() []error { return []error{m.error, m.condition} }
 
-// mark makes the errors of missing and inactive ads match their conditions.
+// mark makes the errors of a call on one ad match ErrMissing and ErrInactive.
 func mark(err error) error {
 	refusal, refused := errors.AsType[*limiter.Refusal](err)
 	switch {

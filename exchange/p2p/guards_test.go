@@ -243,3 +243,12 @@ func TestAdPushedOutOfTheCacheStillBecomesInactive(t *testing.T) {
 		wantEqual(r, "inactive", fmt.Sprint(r.ads.Inactive()), "[7 8]")
 	})
 }
+
+func TestA404ForTheListIsNoMissingAd(t *testing.T) {
+	inRig(t, func(r *rig) {
+		r.script(list, 1, scripted{http.StatusNotFound, ""})
+		if _, err := r.ListAds(r.Context()); err == nil || errors.Is(err, p2p.ErrMissing) {
+			t.Errorf("got %v", err)
+		}
+	})
+}

@@ -73,13 +73,21 @@ func (c *Client) UpdateAd(ctx context.Context, u Update) (Ad, error) {
 			}
 		}
 	}
-	ctx, budget := c.exchange.Transport().WithBudget(ctx)
+	ctx, budget := transport.WithBudget(ctx, c.exchange.Engine())
 	for {
-		err := c.inTurn(ctx, u.No, func() error { return r.attempt(ctx) })
-		if err == nil {
+		// A backoff is waited out here: out of turn, and before the ad is read again.
+		var backoff time.Duration
+		fresh := transport.HandOverPauses(ctx, func(pause time.Duration) { backoff = pause })
+		err := c.inTurn(ctx, u.No, func() error { return r.attempt(fresh) })
+		switch {
+		case err == nil:
 			return r.ad.Ad, nil
+		case backoff > 0:
+			err = sleep(ctx, backoff, err)
+		default:
+			err = r.handle(ctx, budget, err)
 		}
-		if err = r.handle(ctx, budget, err); err != nil {
+		if err != nil {
 			return Ad{}, err
 		}
 	}
@@ -151,6 +159,11 @@ func pause(ctx context.Context, budget *transport.Budget, category catalog.Categ
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= length || !budget.Spend(category) {
 		return failure
 	}
+	return sleep(ctx, length, failure)
+}
+
+// sleep returns failure if ctx ends first.
+func sleep(ctx context.Context, length time.Duration, failure error) error {
 	select {
 	case <-time.After(length):
 		return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"testing"
 	"time"
 
@@ -237,6 +238,28 @@ func TestTransportRetriesApplyToAds(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestUpdateAfterABackoffUndoesNothingThatHappenedMeanwhile(t *testing.T) {
+	inRig(t, func(r *rig) {
+		r.script(update, 1, scripted{http.StatusTooManyRequests, `{"code":-1003}`})
+		var repricer sync.WaitGroup
+		repricer.Go(func() {
+			if _, err := r.reprice("1", "89"); err != nil {
+				t.Error(err)
+			}
+		})
+		time.Sleep(5 * time.Second)
+		start := time.Now()
+		r.must(r.SetAdStatus(r.Context(), "1", p2p.Offline))
+		wantEqual(r, "the wait to go offline", time.Since(start), 0)
+		repricer.Wait()
+
+		ad, err := r.GetAd(r.Context(), "1")
+		r.must(err)
+		wantEqual(r, "the ad", fmt.Sprint(ad.Price, ad.Status), "89 3")
+		r.wantRetries(catalog.RetryWithBackoff, 1)
+	})
 }
 
 func TestAllKindsOfRetryShareOneBudget(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"regexp"
 	"strings"
 	"syscall"
 
@@ -59,7 +58,7 @@ func (e *Error) Error() string {
 	if e.Cause != nil {
 		text += ": " + e.Cause.Error()
 	}
-	return hideSignature(text)
+	return catalog.HideSignature(text)
 }
 
 // Unwrap returns Cause.
@@ -78,17 +77,10 @@ func (c *call) fail(fate error, reply catalog.Reply, cause error) *Error {
 	if withURL, ok := errors.AsType[*url.Error](cause); ok {
 		cause = withURL.Err
 	}
-	reply.Message = hideSignature(reply.Message)
 	return &Error{Route: c.price.Label, ClientOrderIDs: c.orderIDs, Reply: reply, Cause: cause, fate: fate}
 }
 
 func (c *call) notSent(cause error) *Error { return c.fail(ErrNotSent, catalog.Reply{}, cause) }
-
-var signatureParam = regexp.MustCompile(`\bsignature=[^&\s"]+`)
-
-func hideSignature(text string) string {
-	return signatureParam.ReplaceAllLiteralString(text, "signature=hidden")
-}
 
 // plainCause puts a network error in an operator's words.
 func plainCause(err error) string {

@@ -83,6 +83,8 @@ func TestHoldsHaveTheRightScopeAndLength(t *testing.T) {
 	}{
 		"429 until the window turns": {getFutures, reply(429, ``), limiter.HoldRateLimit, 59 * time.Second, []string{coin}, []string{getPrice}},
 		"429 with junk":              {getPrice, reply(429, ``, "Retry-After", "-3"), limiter.HoldRateLimit, 59 * time.Second, []string{cancelX}, []string{sapi}},
+		"-1003 with another status":  {getFutures, reply(403, `{"code":-1003}`), limiter.HoldRateLimit, 59 * time.Second, nil, []string{getPrice}},
+		"429 in brotli":              {getPrice, reply(429, "\x8b", "Content-Encoding", "br", "Retry-After", "7"), limiter.HoldRateLimit, 7 * time.Second, nil, nil},
 		"429 of one endpoint":        {sapi, reply(429, ``, "Retry-After", "7"), limiter.HoldRateLimit, 7 * time.Second, nil, []string{getPrice, "GET /sapi/v1/other"}},
 		"418 with Retry-After":       {getPrice, reply(418, banText, "Retry-After", "120"), limiter.HoldBan, 120 * time.Second, []string{sapi, cancelX}, []string{getFutures}},
 		"418 with only its text":     {getFutures, reply(418, banText), limiter.HoldBan, 300 * time.Second, []string{coin}, []string{getPrice}},

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -113,7 +114,7 @@ func (g *p2pGuard) beforeAdmit(wait context.Context, t *Transport, c *call) erro
 		c.ticket.AdCall = true
 	case rule.GetAd, rule.UpdateAd, rule.SetAdStatus:
 		c.ticket.AdCall, c.ticket.Ad = true, readAdRequest(c).ad(c.params)
-		refusal = t.Ads().refusal(c.ticket.Ad)
+		refusal = t.ads().refusal(c.ticket.Ad)
 	}
 	if refusal == nil {
 		return nil
@@ -129,18 +130,19 @@ func (g *p2pGuard) afterReply(t *Transport, c *call, a *answer) {
 	switch {
 	case succeeded && function == rule.SearchAds:
 		switch rows, ok := dataOf[[]struct{}](a.body); {
-		case len(rows) > 0:
+		// Without its rows in sight, a run could begin on short, plain replies and never end.
+		case len(rows) > 0, errors.Is(a.bodyErr, errEncoding):
 			g.search.rows()
 		case ok && readAdRequest(c).firstPage():
 			g.search.empty(a.sent, t.engine.Settings().EmptyThreshold)
 		}
 	case succeeded && function == rule.ListAds:
 		rows, _ := dataOf[[]shownAd](a.body)
-		t.Ads().listed(rows)
+		t.ads().listed(rows)
 	case succeeded:
-		t.Ads().learnFromSuccess(c, a.body)
+		t.ads().learnFromSuccess(c, a.body)
 	case c.ticket.Ad != "":
-		t.Ads().learnFromError(c.ticket.Ad, a.reply)
+		t.ads().learnFromError(c.ticket.Ad, a.reply)
 	}
 }
 

@@ -106,8 +106,7 @@ type Ads struct {
 // AdsOf returns the engine's ads.
 func AdsOf(engine *limiter.Engine) Ads { return Ads{&HubOf(engine).p2p, engine} }
 
-// Ads returns the ads of the transport's engine.
-func (t *Transport) Ads() Ads { return Ads{&t.hub.p2p, t.engine} }
+func (t *Transport) ads() Ads { return Ads{&t.hub.p2p, t.engine} }
 
 // lock takes the lock, fits the 404 cache to the settings in force and returns them.
 func (a Ads) lock() limiter.Settings {

@@ -122,6 +122,19 @@ func TestProxiedSearchWaitsOutAShortBackoffAndIsRefusedALongOne(t *testing.T) {
 	})
 }
 
+func TestASearchReplyThatCannotBeDecodedEndsARunOfEmptyOnes(t *testing.T) {
+	withAdBots(t, func(b *adBots) {
+		start := time.Now()
+		for range 5 {
+			b.reply = func() *http.Response { return reply(http.StatusOK, `{"code":"000000","data":[]}`) }
+			b.post(adSearch, "{}")
+			b.reply = func() *http.Response { return reply(http.StatusOK, "\x8b", "Content-Encoding", "br") }
+			b.post(adSearch, "{}")
+		}
+		b.want(fmt.Sprint(len(b.bodies), " in ", time.Since(start)), "10 in 1s") // the global bucket's pace
+	})
+}
+
 func TestRememberedAdsAreBounded(t *testing.T) {
 	withAdBots(t, func(b *adBots) {
 		ads := AdsOf(b.engine)

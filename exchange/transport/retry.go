@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/headroom/headroom/exchange/catalog"
@@ -21,41 +20,13 @@ const (
 	longestRetryWait = 5 * time.Minute
 )
 
-// Budget is the retries that are left to one call, out of Settings.RetryBudget.
-type Budget struct {
-	hub  *Hub
-	left atomic.Int64
-}
-
-type budgetKey struct{}
-
-// WithBudget returns a context whose requests all draw on one budget, for a call
-// that is made of several. A context that has a budget keeps it.
-func (t *Transport) WithBudget(ctx context.Context) (context.Context, *Budget) {
-	if budget, ok := ctx.Value(budgetKey{}).(*Budget); ok {
-		return ctx, budget
-	}
-	budget := &Budget{hub: t.hub}
-	budget.left.Store(int64(t.engine.Settings().RetryBudget))
-	return context.WithValue(ctx, budgetKey{}, budget), budget
-}
-
-// Spend takes one retry and counts it in the hub's [Stats], or reports that none is left.
-func (b *Budget) Spend(category catalog.Category) bool {
-	if b.left.Add(-1) < 0 {
-		return false
-	}
-	b.hub.countRetry(category)
-	return true
-}
-
 // retry sends the call again for as long as that is safe and may help. When a
 // retry cannot be sent, the caller gets the last reply that Binance gave.
 func (t *Transport) retry(c *call, a *answer) (*http.Response, error) {
 	ctx := c.request.Context()
 	var budget *Budget
 	synced := false // the clock was synced for the attempt that a answers
-	for retries := 0; ; retries++ {
+	for {
 		if fate := c.fateOf(a, synced); fate != nil {
 			a.response.Body.Close()
 			return nil, c.fail(fate, a.reply, a.bodyErr)
@@ -64,12 +35,13 @@ func (t *Transport) retry(c *call, a *answer) (*http.Response, error) {
 		if category == catalog.NoRetry || c.cancelled.Load() {
 			return a.response, nil
 		}
+		if budget == nil {
+			_, budget = WithBudget(ctx, t.engine)
+		}
+		retries := int(budget.spent.Load())
 		var pause time.Duration
 		if category == catalog.RetryWithBackoff {
 			pause = max(0, time.Until(a.held)) + backoff(retries)
-		}
-		if budget == nil {
-			_, budget = t.WithBudget(ctx)
 		}
 		if !canWait(ctx, pause) || !budget.Spend(category) {
 			return a.response, nil
@@ -80,6 +52,10 @@ func (t *Transport) retry(c *call, a *answer) (*http.Response, error) {
 			if synced = t.syncClock(ctx, c, a.sent); !synced && category == catalog.RetryWithSync {
 				pause = backoff(retries) // the same timestamp would fail the same way
 			}
+		}
+		if take, ok := ctx.Value(handOverKey{}).(func(time.Duration)); ok && pause > 0 {
+			take(pause)
+			return a.response, nil
 		}
 		next, err := t.attemptAfter(ctx, c, pause)
 		if errors.Is(err, ErrNotSent) {
@@ -95,8 +71,11 @@ func (t *Transport) retry(c *call, a *answer) (*http.Response, error) {
 
 // fateOf returns the error that a reply is turned into, or nil for most.
 func (c *call) fateOf(a *answer, synced bool) error {
+	// The part of a 400 that is lost may have held -1006 or -1007.
+	cutShort := a.bodyErr != nil && !errors.Is(a.bodyErr, errEncoding) &&
+		(a.reply.Status < http.StatusMultipleChoices || a.reply.Status == http.StatusBadRequest)
 	switch {
-	case a.reply.OutcomeUnknown(c.price.Action), c.writes() && a.bodyErr != nil && a.reply.Status < http.StatusMultipleChoices:
+	case a.reply.OutcomeUnknown(c.price.Action), c.writes() && cutShort:
 		return ErrOutcomeUnknown
 	case a.reply.Code == catalog.CodeBadSignature && synced:
 		return ErrBadSignature
@@ -109,10 +88,18 @@ func (c *call) fateOf(a *answer, synced bool) error {
 func (c *call) retryCategory(reply catalog.Reply) catalog.Category {
 	switch category := reply.Category(); {
 	case c.price.Action == catalog.Replace, c.signing == signedByCaller:
+	case reply.Code == catalog.CodeSystem && reply.Status != http.StatusTooManyRequests && !c.repeatable():
 	case category == catalog.RetryWithBackoff, category == catalog.RetryWithSync && c.signing == signedHere:
 		return category
 	}
 	return catalog.NoRetry
+}
+
+// repeatable reports whether carrying the call out twice is the same as once. A
+// -9000 does not say that nothing was done, so a withdrawal must not follow it.
+func (c *call) repeatable() bool {
+	function := functions[c.price.Function]
+	return !c.writes() || function == rule.UpdateAd || function == rule.SetAdStatus
 }
 
 func (t *Transport) syncsOn1000(c *call) bool {

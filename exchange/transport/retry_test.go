@@ -107,10 +107,46 @@ func TestBackoffDoublesUntilTheBudgetIsSpent(t *testing.T) {
 	})
 }
 
+func TestASystemErrorRepeatsOnlyWhatIsHarmlessTwice(t *testing.T) {
+	for request, sent := range map[string]int{
+		"POST /sapi/v1/capital/withdraw/apply?timestamp=0": 1, "POST /sapi/v1/c2c/ads/post?timestamp=0": 1, placeX: 1,
+		"POST /sapi/v1/c2c/ads/updateStatus?timestamp=0": 2, getAccount: 2,
+	} {
+		inRig(t, mock.Options{}, func(r *rig) {
+			b := r.warmBot()
+			r.script(reply(400, `{"code":-9000,"msg":"System error"}`), reply(200, `{}`))
+			b.do(request)
+			r.wantSent(request, sent)
+		})
+	}
+}
+
+func TestARefusalThatIsCutShortMayHideAnUnknownOutcome(t *testing.T) {
+	inRig(t, mock.Options{}, func(r *rig) {
+		b, cut := r.warmBot(), reply(400, "")
+		cut.Body = io.NopCloser(io.MultiReader(strings.NewReader(`{"code":-10`), iotest.ErrReader(io.ErrUnexpectedEOF)))
+		r.script(cut)
+		if err := b.do(placeX).err; !errors.Is(err, ErrOutcomeUnknown) {
+			t.Errorf("got %v", err)
+		}
+		r.wantSent(placeX, 1)
+	})
+}
+
+func TestAWritesReplyInAnotherEncodingIsLeftToTheCaller(t *testing.T) {
+	inRig(t, mock.Options{}, func(r *rig) {
+		b := r.warmBot()
+		r.script(reply(200, "\x8b", "Content-Encoding", "br"))
+		if got := b.ok(placeX).body; got != "\x8b" {
+			t.Errorf("the caller got %q", got)
+		}
+	})
+}
+
 func TestRequestsCanShareABudget(t *testing.T) {
 	inRig(t, mock.Options{}, func(r *rig) {
 		b := r.warmBot()
-		ctx, budget := New(r.engine, Options{}).WithBudget(r.Context())
+		ctx, budget := WithBudget(r.Context(), r.engine)
 		budget.Spend(catalog.SpecialHandler)
 		r.inject(mock.Fault{Kind: mock.UnknownError})
 		b.doIn(ctx, getPrice)
@@ -172,7 +208,7 @@ func TestWhatTheBreakerCountsAsAFailure(t *testing.T) {
 		count1000 bool
 		failures  int
 	}{
-		{429, ``, false, 1}, {418, ``, false, 1}, {502, ``, false, 1}, {400, `{"code":-9000}`, false, 1},
+		{429, ``, false, 1}, {418, ``, false, 1}, {502, ``, false, 1}, {408, `{"code":-1007}`, false, 1}, {400, `{"code":-9000}`, false, 1},
 		{400, `{"code":-1000}`, true, 1}, {400, `{"code":-1000}`, false, 0},
 		{400, `{"code":-9000,"msg":"187049"}`, false, 0}, {400, `{"code":-2010}`, false, 0}, {451, ``, false, 0},
 	} {

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"net/http"
-	"net/http/httptrace"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/headroom/headroom/exchange/catalog"
@@ -119,43 +116,6 @@ func cloneHeader(header http.Header) http.Header {
 		return http.Header{}
 	}
 	return header.Clone()
-}
-
-// forbidReplay hides from net/http the headers that would let it send a write
-// again when a kept-alive connection breaks. Binance honours neither. In lower
-// case they still go out.
-func forbidReplay(header http.Header) http.Header {
-	for _, name := range [...]string{"Idempotency-Key", "X-Idempotency-Key"} {
-		if values, ok := header[name]; ok {
-			header = header.Clone()
-			delete(header, name)
-			header[strings.ToLower(name)] = values
-		}
-	}
-	return header
-}
-
-// A connection records whether net/http got as far as having one for a request.
-type connection struct {
-	asked atomic.Bool
-	made  atomic.Pointer[time.Time]
-}
-
-func (c *connection) watch(ctx context.Context) context.Context {
-	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { c.asked.Store(true) },
-		GotConn: func(httptrace.GotConnInfo) { c.made.Store(new(time.Now())) },
-	})
-}
-
-// neverMade reports whether a request that failed with err surely did not leave.
-// c is nil if the request was not watched.
-func (c *connection) neverMade(err error) bool {
-	if c != nil && c.asked.Load() {
-		return c.made.Load() == nil
-	}
-	failed, ok := errors.AsType[*net.OpError](err)
-	return ok && failed.Op == "dial"
 }
 
 // settleNoReply ends an attempt that got no reply, and returns the call's error.

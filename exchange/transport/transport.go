@@ -7,7 +7,6 @@ package transport
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"time"
 
@@ -59,25 +58,6 @@ func New(engine *limiter.Engine, options Options) *Transport {
 	return &Transport{options: options, engine: engine, client: engine.Client(options.Client), hub: HubOf(engine)}
 }
 
-var network, verbatimNetwork = newNetwork(false), newNetwork(true)
-
-// newNetwork leaves HTTP/2 off, because net/http answers some of its stream
-// errors by sending the request again, whatever the method.
-func newNetwork(verbatim bool) *http.Transport {
-	return &http.Transport{
-		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		TLSHandshakeTimeout:   10 * time.Second,
-		ResponseHeaderTimeout: 20 * time.Second, // Binance gives up by itself after 10
-		IdleConnTimeout:       50 * time.Second,
-		MaxIdleConnsPerHost:   128,
-		DisableCompression:    verbatim,
-	}
-}
-
-// Hub returns what the transport shares with the engine's other transports.
-func (t *Transport) Hub() *Hub { return t.hub }
-
 // RoundTrip sends a request when the engine lets it. Every error is an *[Error].
 // Binance's own errors come back as replies, apart from two that, unless passing
 // through, become an *[Error]: a write whose outcome is unknown, and a signature
@@ -118,30 +98,6 @@ func (t *Transport) waitLimit(c *call) (deadline time.Time, bounded bool) {
 		}
 	}
 	return deadline, bounded
-}
-
-// HTTPClient returns a client on this transport, for go-binance or for direct
-// use. It follows no redirect, and its errors show no signature.
-func (t *Transport) HTTPClient() *http.Client {
-	return &http.Client{
-		Transport:     discreet{t},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-}
-
-// discreet blanks the signature in the URL of a request that failed. A round
-// tripper should leave its request alone, but [http.Client] goes on to print that
-// URL in its error, and go-binance's signature in it is good for some seconds.
-type discreet struct{ *Transport }
-
-func (d discreet) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := d.Transport.RoundTrip(request)
-	if err != nil {
-		if query := hideSignature(request.URL.RawQuery); query != request.URL.RawQuery {
-			request.URL.RawQuery = query
-		}
-	}
-	return response, err
 }
 
 type functionKey struct{}

@@ -41,9 +41,11 @@ func TestAGoBinanceClientIsGuardedAndShowsNoSignature(t *testing.T) {
 		_, _ = client.NewListOpenOcoService().Do(r.Context())
 		r.wantSent("GET /api/v3/openOrderList", 1)
 
+		r.script(reply(http.StatusFound, "", "Location", "http://[junk"))
+		_, redirected := client.NewGetAccountService().Do(r.Context())
 		r.engine.TripBreaker()
 		_, refused := order.Do(r.Context())
-		for _, err := range []error{unknown, refused} {
+		for _, err := range []error{unknown, redirected, refused} {
 			if regexp.MustCompile(`[0-9a-f]{64}`).MatchString(err.Error()) {
 				t.Errorf("a signature shows: %v", err)
 			}
@@ -132,7 +134,7 @@ func TestAWriteWithoutAConnectionWasNeverSent(t *testing.T) {
 	defer server.Close()
 	transport := onLoopback(t)
 	err := post(t, transport, server.URL)
-	if problem := transport.Hub().Stats().Problem; !errors.Is(err, ErrNotSent) || !strings.Contains(problem, "certificate is not trusted") {
+	if problem := transport.hub.Stats().Problem; !errors.Is(err, ErrNotSent) || !strings.Contains(problem, "certificate is not trusted") {
 		t.Errorf("got %v and the problem %q", err, problem)
 	}
 }
