@@ -196,8 +196,8 @@ func TestBanComesOnlyWithoutProtectionAndIsWaitedOut(t *testing.T) {
 			var bans uint64
 			wantSights(t, frames,
 				sight{"draws no 429", 9 * time.Second, func(r console.Report) bool { return r.Target.RateLimited == 0 }},
-				sight{"earns a ban", time.Second, func(r console.Report) bool {
-					return r.Target.Unprotected && r.Target.RateLimited > 0 && !r.Target.MockBanUntil.IsZero()
+				sight{"earns a ban", 8 * time.Second, func(r console.Report) bool {
+					return len(r.Engine.Holds) == 0 && r.Target.Unprotected && r.Target.RateLimited > 0 && !r.Target.MockBanUntil.IsZero()
 				}},
 				sight{"Nothing is sent", time.Second, func(r console.Report) bool { bans = r.Target.Banned; return len(r.Engine.Holds) == 1 }},
 				sight{"is over", 5 * time.Second, func(r console.Report) bool { return r.Target.MockBanUntil.IsZero() }},
@@ -313,6 +313,6 @@ func TestTourWaitsForTheWeightThatAStormSpent(t *testing.T) {
 		time.Sleep(20 * time.Second)
 		demo.must(console.Command{Verb: console.PlayScenario, Name: "tour"})
 		waiting := sight{"tour starts in", 39 * time.Second, func(r console.Report) bool { return spot(r).Backoff > 0 }}
-		wantSights(t, demo.frames(70*time.Second), slices.Concat([]sight{waiting}, tourSights[:len(tourSights)-1])...)
+		wantSights(t, demo.frames(85*time.Second), slices.Concat([]sight{waiting}, tourSights)...)
 	})
 }

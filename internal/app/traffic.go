@@ -2,13 +2,16 @@ package app
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/headroom/headroom/exchange"
 	"github.com/headroom/headroom/exchange/catalog"
 	"github.com/headroom/headroom/exchange/mock"
 	"github.com/headroom/headroom/exchange/transport"
+	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/console"
 	"github.com/headroom/headroom/internal/scenario"
 )
@@ -69,13 +72,21 @@ func (a *App) keys() (key, secret string, err error) {
 	if a.mock != nil {
 		return mock.DemoKey, mock.DemoSecret, nil
 	}
-	c, err := a.options.Env.Credentials()
+	return Keys(a.options.Env)
+}
+
+// Keys returns the API key with its secret or private key, all usable, or nothing if none is set.
+func Keys(env config.Env) (key, secret string, err error) {
+	c, err := env.Credentials()
 	if err != nil || c.APIKey == "" {
 		return "", "", err
 	}
 	secret = cmp.Or(c.Secret, string(c.PrivateKey))
 	if _, err := transport.NewSigner(secret); err != nil {
 		return "", "", err
+	}
+	if c.Secret == "" && !strings.Contains(secret, "-----BEGIN") { // it would be taken for an HMAC secret
+		return "", "", errors.New("BINANCE_PRIVATE_KEY_FILE names a file that holds no key in PEM form")
 	}
 	return c.APIKey, secret, nil
 }

@@ -90,7 +90,7 @@ func (l *anyLine) parse(text []byte) error {
 	case l.Version != formatVersion:
 		return errNotACall
 	case err != nil:
-		return fmt.Errorf("%.120v: %w", err, errNotACall)
+		return fmt.Errorf("%.120s: %w", err.Error(), errNotACall)
 	case l.Missed > 0:
 		return nil
 	case l.At.IsZero(), l.Verdict == "", l.Class > limiter.ClassCancel, l.Weight < 0,

@@ -84,6 +84,7 @@ func wantText(t *testing.T, text string, parts ...string) {
 func TestMistakesGetOneMessageThatSaysWhatToDo(t *testing.T) {
 	inEmptyHome(t)
 	write(t, "bad.yaml", "settings:\n  global_binance_rps: 1,5\n")
+	write(t, "keys.env", "BINANCE_API_KEY=k\nBINANCE_PRIVATE_KEY_FILE=notes.txt\n")
 	write(t, "notes.txt", "hello\n")
 	for line, want := range map[string]string{
 		"":                                    "needs a terminal; use `headroom run --for 10s`",
@@ -110,12 +111,14 @@ func TestMistakesGetOneMessageThatSaysWhatToDo(t *testing.T) {
 		"check bad.yaml":                      "bad.yaml:2:",
 		"check --rules gone.yaml":             "`headroom init`",
 		"check --env-file notes.txt":          "notes.txt:1:",
+		"check --env-file keys.env":           "no key in PEM form",
 		"init grid":                           "choose one of demo, bots, p2p",
 		"connect":                             "write: headroom connect ccxt|",
 		"whatif notes.txt":                    "notes.txt:1:",
 		"status":                              "no instance is running",
 		"rule rate GetTickr 5 1s":             "did you mean GetTicker",
 		"rule rate GetTicker -1":              "give a count of 0",
+		"rule rate bad.yaml notes.txt 5 1s":   "quote it: '*'",
 		"mock --listen nowhere":               "--listen:",
 	} {
 		out, err := headroom(t, strings.Fields(line)...)

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"math"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -124,8 +125,10 @@ func parseRuleArguments(args []string) (rule.Rule, error) {
 		return rule.Rule{}, fmt.Errorf("the name is empty; to clear all of a client's rules, write only: %s ''", args[0])
 	}
 	edit, err := rule.ParseLine(strings.Join(words, " "))
-	if err != nil && len(args) > 1 && strings.Contains(strings.Join(args[1:], " "), ".yaml") {
-		err = fmt.Errorf("%w (if the shell expanded a *, quote it: '*')", err)
+	if err != nil && len(args) > 1 {
+		if _, notAFile := os.Lstat(args[1]); notAFile == nil {
+			err = fmt.Errorf("name: %.40q is a file, so the shell has probably expanded a *; quote it: '*'", args[1])
+		}
 	}
 	return edit, err
 }

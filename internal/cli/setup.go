@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom/headroom/internal/app"
 	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/connect"
 	"github.com/headroom/headroom/internal/proxy"
@@ -79,7 +80,7 @@ func checkCommand(build Build) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if _, err := env.Credentials(); err != nil {
+		if _, _, err := app.Keys(env); err != nil {
 			return err
 		}
 		if *script != "" {

@@ -47,10 +47,14 @@ func whatIfCommand(build Build) *cobra.Command {
 		if missed > 0 {
 			warn(cmd, fmt.Sprintf("the log lacks %d calls, so the replay leaves them out", missed))
 		}
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), replay.Finish())
+		result := replay.Finish()
+		if result.Calls == 0 {
+			warn(cmd, name+" holds no calls")
 		}
-		return printReplay(cmd.OutOrStdout(), replay.Finish())
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), result)
+		}
+		return printReplay(cmd.OutOrStdout(), result)
 	}
 	return cmd
 }

@@ -37,7 +37,7 @@ func (f *File) Watch(ctx context.Context, changed func()) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-faults:
+		case <-faults: //nolint:errcheck // the timer sees whatever events miss
 			continue
 		case event := <-events:
 			if filepath.Base(event.Name) != filepath.Base(linkTarget(f.path)) {

@@ -46,8 +46,8 @@ func (p *Player) flow(ctx context.Context, stream Stream, offset time.Duration) 
 func (p *Player) fire(stream Stream) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	scenarioCtx, b, unprotected := p.ctx, p.bots[stream.Client], p.unprotected
-	for i := 0; i < stream.Count && scenarioCtx.Err() == nil; i++ {
+	all, b, unprotected := p.calls, p.bots[stream.Client], p.unprotected
+	for i := 0; i < stream.Count && all.Err() == nil; i++ {
 		select {
 		case p.pending <- struct{}{}:
 		default:
@@ -55,7 +55,7 @@ func (p *Player) fire(stream Stream) {
 		}
 		p.running.Go(func() {
 			defer func() { <-p.pending }()
-			ctx, cancel := context.WithTimeout(scenarioCtx, patience)
+			ctx, cancel := context.WithTimeout(all, patience)
 			defer cancel()
 			if unprotected {
 				callDirectly(ctx, p.stage.Mock, stream)

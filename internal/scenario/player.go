@@ -34,7 +34,9 @@ type Player struct {
 	stop    context.CancelFunc
 
 	mu          sync.Mutex
-	ctx         context.Context // of the scenario; calls outlive their step, but not this
+	ctx         context.Context // of the scenario
+	calls       context.Context // they outlive their step, but not the scenario or a switch of protection
+	endCalls    context.CancelFunc
 	scenario    *Scenario
 	step        Step
 	progress    Progress
@@ -102,6 +104,7 @@ func (p *Player) Play(s *Scenario) error {
 	defer p.mu.Unlock()
 	p.ctx, p.stop, p.scenario, p.load = ctx, stop, s, 1
 	p.step, p.unprotected = Step{}, false
+	p.calls, p.endCalls = context.WithCancel(ctx)
 	p.enter(0)
 	p.running.Go(func() { p.run(ctx, s) })
 	return nil
@@ -151,9 +154,19 @@ func (p *Player) run(ctx context.Context, s *Scenario) {
 func (p *Player) enter(i int) {
 	step := p.scenario.Steps[i]
 	if step.Unprotected != p.step.Unprotected { // otherwise the operator's choice stands
-		p.unprotected = step.Unprotected
+		p.setUnprotected(step.Unprotected)
 	}
 	p.step, p.progress = step, Progress{i + 1, len(p.scenario.Steps), step.Caption}
+}
+
+// setUnprotected ends the calls that still wait, so that none crosses into the other regime.
+// The caller holds the lock.
+func (p *Player) setUnprotected(unprotected bool) {
+	if unprotected != p.unprotected {
+		p.endCalls()
+		p.calls, p.endCalls = context.WithCancel(p.ctx)
+		p.unprotected = unprotected
+	}
 }
 
 func (p *Player) announce(step, steps int, caption string) {

@@ -64,6 +64,6 @@ func (p *Player) Protect(on bool) error {
 	if p.scenario == nil {
 		return errNoTraffic
 	}
-	p.unprotected = !on
+	p.setUnprotected(!on)
 	return nil
 }

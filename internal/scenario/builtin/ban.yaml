@@ -6,7 +6,7 @@ steps:
   - caption: A greedy bot runs behind Headroom. It is slowed, and draws no 429.
     for: 10s
     traffic: &greedy
-      - {client: greedy, call: GetDepth, levels: 1000, count: 2, every: 100ms}
+      - {call: GetDepth, levels: 1000, count: 2, every: 100ms}
   - caption: Protection is off. The bot draws 429s, carries on, and earns a ban.
     for: 15s
     protection: off
@@ -15,9 +15,9 @@ steps:
     until: hold
     for: 65s
     traffic: &calm
-      - {client: greedy, call: GetTicker, every: 500ms}
-      - {client: greedy, call: CreateOrder, every: 5s}
-      - {client: greedy, call: CancelOrder, every: 4s}
+      - {call: GetTicker, every: 500ms}
+      - {call: CreateOrder, every: 5s}
+      - {call: CancelOrder, every: 4s}
   - caption: Nothing is sent until the ban ends, so it cannot grow longer.
     until: no-hold
     for: 1h

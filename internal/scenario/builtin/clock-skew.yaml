@@ -5,9 +5,9 @@ steps:
   - caption: The two clocks agree, and signed calls pass.
     for: 5s
     traffic: &bot
-      - {client: trader, call: GetAccount, every: 1s}
-      - {client: trader, call: CreateOrder, every: 2s}
-      - {client: trader, call: CancelOrder, every: 1900ms}
+      - {call: GetAccount, every: 1500ms}
+      - {call: CreateOrder, every: 2s}
+      - {call: CancelOrder, every: 1900ms}
   - caption: The exchange's clock falls 3 s behind. A -1021 brings a sync and a retry.
     for: 12s
     mock: {skew: -3s}

@@ -5,8 +5,8 @@ steps:
   - caption: One bot has the IP to itself and uses half of Spot's weight.
     for: 8s
     traffic: &bot
-      - {client: books, call: GetDepth, levels: 1000, every: 1s}
-      - {client: books, call: GetTicker, every: 1s}
+      - {call: GetDepth, levels: 1000, every: 1s}
+      - {call: GetTicker, every: 1s}
   - caption: Another program starts. Its weight shows as outside, and room is left for it.
     for: 2m
     mock: {outside: 65}

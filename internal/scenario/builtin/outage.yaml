@@ -7,7 +7,7 @@ steps:
   - caption: All is well, and the breaker is CLOSED.
     for: 5s
     traffic: &bot
-      - {client: poller, call: GetTicker, every: 250ms}
+      - {call: GetTicker, every: 250ms}
   - caption: Every reply is a 503. The breaker counts the failures in a row.
     until: breaker-open
     for: 20s
