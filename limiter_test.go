@@ -394,6 +394,9 @@ func TestEdits(t *testing.T) {
 		{"quota GetTicker 10 1m", []string{"quota GetTicker 0", "quota GetTicker 10 1m"}, 2},
 		{"quota * 10 1m", []string{`quota ""`, "quota * 10 1m"}, 2},
 		{"quota * 10 1m", []string{"quota GetTicker 10 1m"}, 2},
+		{"quota * 60 1m", []string{"quota GetTicker 10 1m", "quota GetTicker 0", "quota GetTicker 10 1m"}, 2},
+		{"quota GetTicker,GetDepth 10 1m", []string{"quota GetTicker 0", "quota GetTicker,GetDepth 10 1m"}, 2},
+		{"quota GetTicker 10 1m", []string{"quota * 5 1m", "quota GetTicker 0", "quota * 0", "quota GetTicker 10 1m"}, 2},
 	} {
 		spec(t, fmt.Sprintf("8 spent stay spent from %s to %s", edit.from, edit.to), func(r *rig) {
 			r.rule(edit.from)
@@ -402,6 +405,24 @@ func TestEdits(t *testing.T) {
 			r.fits(edit.left, ticker)
 		})
 	}
+	spec(t, "a window that is shortened and put back remembers", func(r *rig) {
+		r.rule("quota GetTicker 10 1d")
+		r.spend(8, ticker)
+		r.rule("quota GetTicker 10 1s")
+		r.sleep(time.Minute)
+		r.rule("quota GetTicker 11 1s")
+		want(r, "left in the short window", r.engine.Snapshot().Clients[0].Rules[0].Left, 11)
+		r.rule("quota GetTicker 10 1d")
+		r.fits(2, ticker)
+	})
+	spec(t, "so does a global rate that is cut and put back", func(r *rig) {
+		r.set(func(s *limiter.Settings) { s.GlobalRPS = 50 })
+		r.spend(48, ticker)
+		for _, rate := range []float64{1, 0, 50} {
+			r.set(func(s *limiter.Settings) { s.GlobalRPS = rate })
+		}
+		r.fits(2, ticker)
+	})
 	spec(t, "waiters obey a cut rate, and wake when it is raised", func(r *rig) {
 		r.rule("rate GetTicker 100 1s delay")
 		r.spend(100, ticker)
@@ -444,6 +465,17 @@ func TestDelay(t *testing.T) {
 		c.add(5, "x", ticker)
 		r.sleep(time.Hour)
 		c.wantOrder("x@45s x@45s x@1m0s x@1m0s x@2m0s")
+	})
+	spec(t, "a deadline may be any time away", func(r *rig) {
+		r.rule("rate GetTicker 1 1s delay")
+		r.sleep(time.Second)
+		ctx, cancel := context.WithDeadline(r.Context(), time.Now().AddDate(8000, 0, 0))
+		defer cancel()
+		c := r.crowd()
+		c.add(1, "x", ticker)
+		c.join(ctx, r.bot, "y", ticker)
+		r.sleep(time.Second)
+		c.wantOrder("x@1s y@2s")
 	})
 	spec(t, "callers that leave are neither sent nor charged", func(r *rig) {
 		r.rule("rate GetDepth 1 1s delay")
@@ -669,8 +701,8 @@ func TestUrgentCalls(t *testing.T) {
 		r.spend(1, r.order(10))
 		r.fits(1, r.cancel(10))
 	})
-	tied := func(call limiter.Call, id string) limiter.Call {
-		call.Order = limiter.OrderRef{Book: "BTCUSDT", IDs: []string{id}, All: id == ""}
+	tied := func(call limiter.Call, ids ...string) limiter.Call {
+		call.Order = limiter.OrderRef{Book: "BTCUSDT", IDs: ids, All: len(ids) == 0}
 		return call
 	}
 	spec(t, "a cancel never overtakes its create", func(r *rig) {
@@ -691,12 +723,38 @@ func TestUrgentCalls(t *testing.T) {
 		c.add(1, "create-y", tied(r.order(1), "y"))
 		r.refused(tied(r.cancel(1), "x"), limiter.GateSequence)
 		c.wantCounts(0, 1)
-		c.add(1, "cancel-all", tied(r.cancel(1), ""))
+		c.add(1, "cancel-all", tied(r.cancel(1)))
 		c.wantCounts(0, 2)
 		r.sleep(time.Second)
 		sent.Settle(limiter.Outcome{})
 		c.wantOrder("cancel-all@1s")
 	})
+	spec(t, "so does a cancel of several orders, or one that is refused", func(r *rig) {
+		r.rule("quota CreateOrder 1 1h delay", "quota CancelOrder 1 1h")
+		r.spend(1, tied(r.order(1), "live"))
+		c := r.crowd()
+		c.add(1, "create-x", tied(r.order(1), "x"))
+		c.add(1, "create-y", tied(r.order(1), "y"))
+		r.spend(1, tied(r.cancel(1), "live", "x"))
+		c.wantCounts(0, 1)
+		r.refused(tied(r.cancel(1), "y"), limiter.GateRule)
+		c.wantCounts(0, 2)
+	})
+	for _, line := range []string{"rate * 2 1s", "rate * 2 1s delay"} {
+		spec(t, "calls that wait for a pool do not keep the tokens of "+line+" from cancels", func(r *rig) {
+			r.set(func(s *limiter.Settings) { s.UrgentReserve = 0.02 })
+			r.spend(1, r.read(980))
+			r.rule(line)
+			c := r.crowd()
+			c.add(2, "read", r.read(1))
+			for range 2 {
+				c.add(2, "cancel", r.cancel(1))
+				r.sleep(10 * time.Second)
+			}
+			r.sleep(time.Minute)
+			c.wantOrder("cancel@0s cancel@0s cancel@10s cancel@10s read@1m0s read@1m0s")
+		})
+	}
 	spec(t, "among equals, clients take turns", func(r *rig) {
 		r.set(func(s *limiter.Settings) { s.GlobalRPS, s.MaxQueue = 1, 4 })
 		r.spend(1, ticker)

@@ -3,7 +3,7 @@ package limiter
 // submit takes a new call as far as it can go. Refusals that need no wait come first.
 func (e *Engine) submit(t *ticket) {
 	if g := t.client.governing[t.function]; g != nil && !g.rule.Delay {
-		if wait := e.waitAt(g); wait > 0 {
+		if wait := e.waitAt(g); wait > 0 && !t.outranksClaimAt(g) {
 			e.refuse(t, g.refusal(t, wait))
 			return
 		}
@@ -62,9 +62,25 @@ func (e *Engine) proceed(t *ticket) {
 	e.enterQueue(t)
 }
 
-// admit charges t at every gate.
+// admit lets t go, or sends it to the ledger first.
 func (e *Engine) admit(t *ticket) {
-	now := e.clock.now
+	for i := range t.charges {
+		t.charges[i].reserve(t, e.clock.now)
+	}
+	t.stage, t.admitted, t.breaker = stageInFlight, e.clock.now, e.breaker.admit()
+	if e.cluster.mustConfirm(t) {
+		e.prepareCharge(t)
+	} else {
+		e.commit(t)
+	}
+	e.decide(t)
+	if e.breaker.state != Closed {
+		e.flushBarred()
+	}
+}
+
+// commit turns t's claims into charges, and takes its token and its place in flight.
+func (e *Engine) commit(t *ticket) {
 	for s, g := range t.claims {
 		if g != nil {
 			g.advance(&e.clock, e.zone)
@@ -76,21 +92,9 @@ func (e *Engine) admit(t *ticket) {
 	}
 	t.token = e.bucket.take()
 	e.inFlight++
-	for i := range t.charges {
-		t.charges[i].reserve(t, now)
-	}
-	t.stage, t.admitted = stageInFlight, now
 	t.client.totals.Sent++
-	if now > t.arrived {
+	if t.admitted > t.arrived {
 		t.client.totals.Delayed++
-	}
-	t.breaker = e.breaker.admit()
-	if e.cluster.ledger != nil {
-		e.prepareCharge(t)
-	}
-	e.decide(t)
-	if e.breaker.state != Closed {
-		e.flushBarred()
 	}
 }
 
@@ -110,12 +114,12 @@ func (e *Engine) abandon(t *ticket, cause error) {
 }
 
 func (e *Engine) turnAway(t *ticket, refusal *Refusal, verdict Verdict) {
-	wasBehindCreate := t.stage == stageSequence && t.waiter != nil
+	gaveUp := t.class == ClassCancel && t.stage == stageSequence
 	e.detach(t)
 	t.stage, t.refusal = stageDone, refusal
 	e.log.add(t, e.clock.now, verdict, refusal.Gate)
 	if t.order.Book != "" {
-		e.leaveBook(t, wasBehindCreate)
+		e.leaveBook(t, gaveUp)
 	}
 	e.decide(t)
 }
@@ -144,8 +148,7 @@ func (e *Engine) decide(t *ticket) {
 // detach takes t out of its line and gives up its claims.
 func (e *Engine) detach(t *ticket) {
 	if g := t.gate; g != nil {
-		g.parked.Remove(t.spot)
-		t.gate = nil
+		g.unpark(t)
 		e.schedule(g)
 	}
 	if t.lane != nil {
@@ -210,7 +213,7 @@ func (e *Engine) waitingFor(t *ticket) Gate {
 		return t.delayed
 	case t.lane.stalledBy != "":
 		return t.lane.stalledBy
-	case e.inFlight >= e.settings.MaxConcurrent:
+	case e.inFlight+e.cluster.unconfirmed >= e.settings.MaxConcurrent:
 		return GateConcurrency
 	}
 	return GateBucket

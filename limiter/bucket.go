@@ -18,6 +18,9 @@ type bucket struct {
 	credit int64 // refilled part of the next unit, out of period
 	at     instant
 	takes  uint64
+	// excess was taken before the bucket was made smaller than that. It does not
+	// slow the new rate, but counts again if the bucket grows.
+	excess residue
 }
 
 // perSecond returns a full bucket that holds a second's worth of tokens, and at least one.
@@ -93,13 +96,27 @@ func (b *bucket) giveBack(r receipt) {
 	}
 }
 
-// resize takes the size and pace of another bucket. What was taken stays taken, down to empty.
-func (b *bucket) resize(to bucket) {
-	if !to.off() && !b.off() {
-		to.owed = min(b.owed, to.capacity)
-		to.keepCredit(b)
+// spent returns the units that still count, and when the last of them stops counting.
+func (b *bucket) spent() residue {
+	return residue{b.owed + b.excess.at(b.at), max(b.at+b.timeFor(b.owed), b.excess.until)}
+}
+
+// inherit counts units that were taken from another bucket.
+func (b *bucket) inherit(r residue) {
+	if !b.off() {
+		fits := min(r.amount, b.capacity-b.owed)
+		b.owed, r.amount = b.owed+fits, r.amount-fits
 	}
+	if r.amount > 0 {
+		b.excess = residue{b.excess.amount + r.amount, max(b.excess.until, r.until)}
+	}
+}
+
+// resize takes the size and pace of another bucket. What was taken stays taken.
+func (b *bucket) resize(to bucket) {
 	to.at, to.takes = b.at, b.takes
+	to.inherit(b.spent())
+	to.keepCredit(b)
 	*b = to
 }
 

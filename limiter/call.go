@@ -47,8 +47,9 @@ type OrderRef struct {
 	Book string
 	// IDs are the client order ids that the call creates or cancels.
 	IDs []string
-	// All marks a cancel of the whole book. Earlier creates that are still
-	// waiting are withdrawn unsent, so that it need not wait for them.
+	// All marks a cancel of the whole book or, with IDs, of every order that has
+	// one of them. Like a cancel of several orders, it withdraws the creates that
+	// are still waiting, so that it need not wait for them.
 	All bool
 }
 
@@ -66,7 +67,8 @@ const (
 	// Abandoned is a call that may have been sent, whose caller left before the
 	// reply. It stays charged, and the breaker ignores it.
 	Abandoned
-	// NotSent is a call that was admitted but never left. Every charge is undone.
+	// NotSent is a call that was admitted but never left. Its charges are undone,
+	// except a bucket's token once later calls have drawn on that bucket.
 	NotSent
 )
 

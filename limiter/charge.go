@@ -24,7 +24,7 @@ type charge struct {
 func (c *charge) price(t *ticket, now instant) {
 	c.units = c.listed
 	if p := c.pool; p.weighs {
-		c.units = p.drifts.price(t.route, c.listed)
+		c.units = max(c.listed, min(p.drifts.price(t.route, c.listed), p.ceiling(false)))
 		c.share = p.shares.of(t.client, p)
 		c.share.askedAt = now
 	}
@@ -39,6 +39,9 @@ func (c *charge) obstacle(t *ticket, now instant) obstacle {
 	room, gate := p.ceiling(t.urgent())-p.used()-c.units, GateWeight
 	if p.spec.Kind == KindOrders {
 		gate = GateOrders
+	}
+	if p.peers.nextFull && t.class != ClassCancel {
+		return obstacle{gate, p.left, p.left, p}
 	}
 	if p.engine.cluster.ledger != nil && !p.withinShare(c, t) {
 		if !p.engine.cluster.Degraded { // the ledger's next answer brings a new share

@@ -59,7 +59,7 @@ func (c *Client) Admit(ctx context.Context, call Call) (Permit, error) {
 	e.lock()
 	t := e.newTicket(c, &call, never)
 	if bounded {
-		t.deadline = min(e.clock.now+time.Until(deadline), never-1)
+		t.deadline = min(e.clock.now+min(time.Until(deadline), never), never-1)
 	}
 	if left != nil && errors.Is(left, context.Canceled) {
 		e.abandon(t, left)

@@ -3,21 +3,24 @@ package limiter
 import (
 	"context"
 	"math"
+	"time"
 )
 
 // cluster is the engine's side of a ledger. A call is admitted here first, by
 // what was last heard of the other members, and then confirmed there. One that
-// the ledger turns down is taken back and judged again with the fresher counts.
+// the ledger turns down has cost nothing but a claim, and is taken back and judged again with the fresher counts.
 type cluster struct {
 	ledger Ledger
 	ClusterStatus
-	version uint64
+	version     uint64
+	unconfirmed int // calls at the ledger, for which a token and a place in flight are kept
 }
 
 // peers is what is known of the other members in a pool's window.
 type peers struct {
 	Count
-	heard bool
+	heard    bool
+	nextFull bool // members whose window has turned have filled the next one
 	// The pool's count, and this engine's part of it, when the ledger last answered.
 	usedThen, mineThen int
 }
@@ -57,26 +60,37 @@ func (p *Pool) withinShare(c *charge, t *ticket) bool {
 	return p.own+p.pending-p.peers.mineThen+c.units <= left/members
 }
 
-func (e *Engine) entry(p *Pool) Entry {
+// appendEntries adds p's window and, if calls may now land beyond its edge, the next.
+func (e *Engine) appendEntries(entries []Entry, p *Pool, most int) []Entry {
 	e.cluster.version++
-	return Entry{PoolSpec: p.spec, Ends: unixTime(p.end), Version: e.cluster.version, Mine: p.mine(), Most: math.MaxInt32}
+	entry := Entry{PoolSpec: p.spec, Ends: unixTime(p.end), Version: e.cluster.version, Mine: p.mine(), Most: most}
+	if p.left <= 2*p.doubt+edgeNotice {
+		next := entry
+		next.Ends, next.Mine = unixTime(p.end+p.spec.Window), Count{Own: p.spilled, Extra: p.spilled, InFlight: p.pending}
+		entries = append(entries, next)
+	}
+	return append(entries, entry)
+}
+
+// edgeNotice is how long before an edge the others hear of calls in flight, since they may turn first.
+const edgeNotice = 100 * time.Millisecond
+
+func (c *cluster) mustConfirm(t *ticket) bool {
+	return c.ledger != nil && !c.Degraded && t.class != ClassCancel && len(t.charges) > 0
 }
 
 // prepareCharge notes on a ticket that has just been admitted what the ledger must confirm.
 func (e *Engine) prepareCharge(t *ticket) {
-	t.ledger, t.entries = nil, t.entries[:0]
-	if e.cluster.Degraded || t.class == ClassCancel || len(t.charges) == 0 {
-		return
-	}
-	t.ledger = e.cluster.ledger
+	e.cluster.unconfirmed++
+	t.ledger, t.entries = e.cluster.ledger, t.entries[:0]
 	for _, c := range t.charges {
-		entry := e.entry(c.pool)
+		most := math.MaxInt32
 		if c.units > 0 {
-			if entry.Most = c.pool.ceiling(t.urgent()); !t.urgent() {
-				entry.Most -= c.pool.outside.expected(c.pool, 0)
+			if most = c.pool.ceiling(t.urgent()); !t.urgent() {
+				most -= c.pool.outside.expected(c.pool, 0)
 			}
 		}
-		t.entries = append(t.entries, entry)
+		t.entries = e.appendEntries(t.entries, c.pool, most)
 	}
 }
 
@@ -86,8 +100,12 @@ func (e *Engine) confirm(ctx context.Context, t *ticket) bool {
 	written, err := t.ledger.Charge(context.WithoutCancel(ctx), t.entries)
 	e.lock()
 	defer e.unlock()
-	confirmed := written && err == nil && e.longestHold(t) == nil
-	if !confirmed {
+	e.cluster.unconfirmed--
+	t.ledger = nil
+	confirmed := written && err == nil && e.stillFits(t)
+	if confirmed {
+		e.commit(t)
+	} else {
 		e.retract(t)
 	}
 	if err == nil {
@@ -97,23 +115,31 @@ func (e *Engine) confirm(ctx context.Context, t *ticket) bool {
 	}
 	if !confirmed {
 		t.asleep, t.placeless, t.delayed = true, true, GateWeight
-		e.enlist(t)
-		e.proceed(t)
+		if e.enlist(t); e.swept(t) {
+			e.refuse(t, withdrawal())
+		} else {
+			e.proceed(t)
+		}
 	}
 	return confirmed
 }
 
-// retract puts an admitted ticket back in front of its rule, with nothing charged.
+// stillFits reports whether nothing has come in t's way while it was at the ledger.
+func (e *Engine) stillFits(t *ticket) bool {
+	return e.commonObstacle(0).gate == "" && e.longestHold(t) == nil &&
+		t.breaker == e.breaker.generation && t.claims[stageRule] == t.client.governing[t.function]
+}
+
+// retract puts an unconfirmed ticket back in front of its rule.
 func (e *Engine) retract(t *ticket) {
-	e.inFlight--
 	for i := range t.charges {
 		c := &t.charges[i]
 		c.settle(t, reading{header: noHeader}, &e.clock)
 		c.pool.peers.mineThen = min(c.pool.peers.mineThen, c.pool.own+c.pool.pending)
 	}
-	e.giveBack(t)
+	e.detach(t)
 	e.breaker.report(t.breaker, NotSent, e.clock.now, &e.settings)
-	t.stage, t.claims, t.ledger = stageRule, [stageQueue]*gate{}, nil
+	t.stage = stageRule
 	e.queue.recheck()
 }
 
@@ -126,6 +152,8 @@ func (e *Engine) merge(entries []Entry) {
 		if p := e.pools.byID[entry.PoolID]; p != nil {
 			if p.advance(&e.clock); unixTime(p.end).Equal(entry.Ends) {
 				p.merge(entry, e.clock.now)
+			} else if entry.Ends.After(unixTime(p.end)) && entry.Mine.Add(entry.Others).Used() > entry.Most {
+				p.peers.nextFull = true
 			}
 		}
 	}

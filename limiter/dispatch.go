@@ -19,7 +19,7 @@ func (e *Engine) enterQueue(t *ticket) {
 			return
 		}
 	}
-	block, common := e.poolObstacle(t), e.commonObstacle()
+	block, common := e.poolObstacle(t), e.commonObstacle(e.aheadAtLedger(t))
 	if fresh && block.gate == "" && common.gate == "" && len(e.queue.ready) == 0 {
 		e.admit(t)
 		return
@@ -64,13 +64,21 @@ func (e *Engine) poolObstacle(t *ticket) obstacle {
 	return longest
 }
 
-// commonObstacle returns what keeps every call waiting.
-func (e *Engine) commonObstacle() obstacle {
+// aheadAtLedger returns the unconfirmed calls that t must leave room for. A cancel waits for none.
+func (e *Engine) aheadAtLedger(t *ticket) int {
+	if t.class == ClassCancel {
+		return 0
+	}
+	return e.cluster.unconfirmed
+}
+
+// commonObstacle returns what keeps any call waiting that has that many ahead of it.
+func (e *Engine) commonObstacle(ahead int) obstacle {
 	e.bucket.advance(e.clock.now)
-	if e.inFlight >= e.settings.MaxConcurrent {
+	if e.inFlight+ahead >= e.settings.MaxConcurrent {
 		return obstacle{gate: GateConcurrency}
 	}
-	if wait := e.bucket.wait(1); wait > 0 {
+	if wait := e.bucket.wait(ahead + 1); wait > 0 {
 		return obstacle{gate: GateBucket, wait: wait}
 	}
 	return obstacle{}
@@ -93,7 +101,7 @@ func (e *Engine) dispatch() instant {
 			}
 			continue
 		}
-		switch common := e.commonObstacle(); common.gate {
+		switch common := e.commonObstacle(e.aheadAtLedger(t)); common.gate {
 		case GateBucket:
 			return min(q.recheckAt, now+common.wait)
 		case GateConcurrency:

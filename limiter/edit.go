@@ -116,45 +116,67 @@ func (c *Client) successor(r rule.Rule, functions rule.Set) *gate {
 	g.advance(&e.clock, e.zone)
 	for _, old := range c.rules {
 		spent := old.spent(now)
-		var joining, movedOut int // calls of g's functions that old governs, and that it governed once
+		var joining, movedOut int64 // calls of g's functions that old governs, and that it governed once
 		for f := range functions.All() {
-			calls := min(int(old.byFunction[f]), spent.calls)
-			if c.governing[f] == old {
+			if calls := min(int64(old.byFunction[f]), spent.amount); c.governing[f] == old {
 				g.byFunction[f], joining = uint32(calls), joining+calls
-			} else if c.governing[f] != nil {
+			} else {
 				movedOut += calls
 			}
 		}
 		if whole := old.rule.Names&^r.Names == 0; whole {
-			joining = max(joining, spent.calls-movedOut)
+			joining = max(joining, spent.amount-movedOut)
 		}
-		g.inherit(residue{min(joining, spent.calls), spent.until})
-		if old.rule.Names == r.Names {
-			g.passed, g.refused = old.passed, old.refused
-			if !g.fixed && !old.fixed {
-				g.bucket.keepCredit(&old.bucket)
-			}
-		}
+		g.inherit(residue{min(joining, spent.amount), spent.until})
 	}
 	for f := range functions.All() {
 		if old := c.governing[f]; old == nil || old.rule.Names == rule.Others && r.Names != rule.Others {
-			calls := c.unruled[f].at(now)
-			g.inherit(residue{calls, c.unruled[f].until})
-			g.byFunction[f] += uint32(calls)
+			g.raise(f, residue{c.unruled[f].at(now), c.unruled[f].until})
 			c.unruled[f] = residue{}
+		}
+	}
+	for _, old := range c.rules {
+		if old.rule.Names == r.Names {
+			g.continues(old, r.Window.Length(), now)
 		}
 	}
 	return g
 }
 
+// raise counts what f is known to have spent, as far as g does not count it yet.
+func (g *gate) raise(f rule.Function, spent residue) {
+	if more := spent.amount - int64(g.byFunction[f]); more > 0 {
+		g.inherit(residue{more, spent.until})
+		g.byFunction[f] += uint32(more)
+	}
+}
+
+// continues takes over from the earlier form of the same rule.
+func (g *gate) continues(old *gate, window time.Duration, now instant) {
+	g.passed, g.refused = old.passed, old.refused
+	if !g.fixed && !old.fixed {
+		g.bucket.keepCredit(&old.bucket)
+	}
+	g.longer, g.longerWindow = old.longer, old.longerWindow
+	if before := old.rule.Window.Length(); window < before && g.longer.at(now) == 0 {
+		g.longer, g.longerWindow = old.spent(now), before
+	} else if window >= g.longerWindow {
+		g.inherit(residue{max(g.longer.at(now)-g.spent(now).amount, 0), g.longer.until})
+		g.longer = residue{}
+	}
+}
+
 // rememberUnruled notes the spending of functions that an edit leaves with no rule of their own.
 func (c *Client) rememberUnruled(governing *[rule.NumFunctions]*gate, named rule.Set) {
+	now := c.engine.clock.now
 	for f, old := range c.governing {
 		if old == nil || named.Has(rule.Function(f)) || old.rule.Names == rule.Others && governing[f] != nil {
 			continue
 		}
-		spent := old.spent(c.engine.clock.now)
-		c.unruled[f] = residue{min(int(old.byFunction[f]), spent.calls), spent.until}
+		spent := old.spent(now)
+		if calls := min(int64(old.byFunction[f]), spent.amount); calls > c.unruled[f].at(now) {
+			c.unruled[f] = residue{calls, spent.until}
+		}
 	}
 }
 

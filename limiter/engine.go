@@ -137,6 +137,7 @@ func (e *Engine) unlock() {
 func (e *Engine) pump() instant {
 	for {
 		e.releaseCancels()
+		e.reassignClaim()
 		for len(e.due) > 0 && e.due[0].wakeAt <= e.clock.now {
 			e.release(e.due[0])
 		}
@@ -144,7 +145,7 @@ func (e *Engine) pump() instant {
 		if len(e.due) > 0 {
 			next = min(next, e.due[0].wakeAt)
 		}
-		if next > e.clock.now && len(e.books.stirred) == 0 {
+		if next > e.clock.now && len(e.books.stirred) == 0 && !e.reassignClaim() {
 			return min(next, never)
 		}
 	}

@@ -2,6 +2,7 @@ package limiter
 
 import (
 	"container/list"
+	"slices"
 	"time"
 
 	"github.com/headroom/headroom/limiter/rule"
@@ -14,10 +15,11 @@ import (
 // wait further on cannot bunch calls up beyond what the gate allows.
 type gate struct {
 	meter
-	kind   Gate
-	rule   rule.Rule // for GateRule
-	claims int
-	parked list.List
+	kind     Gate
+	rule     rule.Rule // for GateRule
+	claims   int
+	parked   list.List
+	parkedOf [numClasses]int
 
 	passed, refused uint64
 
@@ -43,14 +45,25 @@ func (e *Engine) pass(t *ticket, g *gate) bool {
 	case wait == 0 && g.parked.Len() == 0:
 		g.claim(t)
 		return true
-	case !g.delays() || t.tooLate(e.clock.now, wait):
+	case (!g.delays() || t.tooLate(e.clock.now, wait)) && !t.outranksClaimAt(g):
 		e.refuse(t, g.refusal(t, wait))
 	default:
-		t.gate, t.spot, t.delayed, t.placeless = g, g.parked.PushBack(t), g.kind, true
-		e.enlist(t)
-		e.schedule(g)
+		e.park(t, g)
 	}
 	return false
+}
+
+func (e *Engine) park(t *ticket, g *gate) {
+	t.gate, t.spot, t.delayed, t.placeless = g, g.parked.PushBack(t), g.kind, true
+	g.parkedOf[t.class]++
+	e.enlist(t)
+	e.schedule(g)
+}
+
+func (g *gate) unpark(t *ticket) {
+	g.parked.Remove(t.spot)
+	g.parkedOf[t.class]--
+	t.gate = nil
 }
 
 func (g *gate) claim(t *ticket) {
@@ -76,10 +89,50 @@ func (e *Engine) release(g *gate) {
 	if e.schedule(g); g.wakeAt > e.clock.now {
 		return
 	}
-	t := g.parked.Remove(g.parked.Front()).(*ticket)
-	t.gate = nil
+	e.letThrough(first(&g.parked))
+}
+
+func (e *Engine) letThrough(t *ticket) {
+	g := t.gate
+	g.unpark(t)
 	g.claim(t)
 	e.schedule(g)
 	t.stage++
 	e.proceed(t)
+}
+
+// outranksClaimAt reports whether a less urgent call that is short of a pool holds a token of g.
+func (t *ticket) outranksClaimAt(g *gate) bool {
+	for class := range t.class {
+		for _, l := range t.client.flows[class].lanes {
+			if l.stalledBy != "" && last(&l.line).claims[stageRule] == g {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// reassignClaim gives a rule's token from a call that is short of a pool to a
+// more urgent one parked on that rule, and reports whether it found such a pair.
+// Otherwise orders that wait for the day to turn would hold up every cancel.
+func (e *Engine) reassignClaim() bool {
+	for _, l := range e.queue.stalled {
+		holder := last(&l.line)
+		g := holder.claims[stageRule]
+		if g == nil || !slices.ContainsFunc(g.parkedOf[holder.class+1:], func(n int) bool { return n > 0 }) {
+			continue
+		}
+		spot := g.parked.Front()
+		for spot.Value.(*ticket).class <= holder.class {
+			spot = spot.Next()
+		}
+		e.detach(holder)
+		holder.stage = stageRule
+		e.park(holder, g)
+		g.parked.MoveToFront(holder.spot)
+		e.letThrough(spot.Value.(*ticket))
+		return true
+	}
+	return false
 }

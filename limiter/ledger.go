@@ -2,6 +2,7 @@ package limiter
 
 import (
 	"context"
+	"math"
 	"time"
 )
 
@@ -64,7 +65,7 @@ type Member struct {
 func (e *Engine) Share(ledger Ledger) {
 	e.lock()
 	defer e.unlock()
-	e.cluster = cluster{ledger: ledger, version: e.cluster.version}
+	e.cluster.ledger, e.cluster.ClusterStatus = ledger, ClusterStatus{}
 	e.queue.recheck()
 }
 
@@ -74,9 +75,8 @@ func (e *Engine) Entries() []Entry {
 	defer e.unlock()
 	var entries []Entry
 	for _, p := range e.pools.all {
-		if p.advance(&e.clock); p.spec.Account == "" || p.used() > 0 || p.queued > 0 {
-			entries = append(entries, e.entry(p))
-		}
+		p.advance(&e.clock)
+		entries = e.appendEntries(entries, p, math.MaxInt32)
 	}
 	return entries
 }

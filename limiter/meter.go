@@ -21,22 +21,23 @@ type meter struct {
 	// byFunction says who spent, so that a function takes its part along to a new
 	// rule. For a bucket it covers the time since the bucket was last full.
 	byFunction [rule.NumFunctions]uint32
-	// excess was spent before the bucket was made smaller than that. It does not
-	// slow the new rate, but counts again if the bucket grows.
-	excess residue
+	// longer is what was spent under an earlier form of the rule with a longer
+	// window. It counts again if the window is made that long again.
+	longer       residue
+	longerWindow time.Duration
 }
 
-// residue is spending that no meter counts at present.
+// residue is spending that counts until some instant: calls, or a bucket's units.
 type residue struct {
-	calls int
-	until instant
+	amount int64
+	until  instant
 }
 
-func (r residue) at(now instant) int {
+func (r residue) at(now instant) int64 {
 	if now >= r.until {
 		return 0
 	}
-	return r.calls
+	return r.amount
 }
 
 func meterFor(r rule.Rule) meter {
@@ -50,7 +51,7 @@ func (m *meter) advance(c *clock, zone *time.Location) {
 	if !m.fixed {
 		wasSpent := m.bucket.owed > 0
 		m.bucket.advance(c.now)
-		if wasSpent && m.bucket.owed == 0 && m.excess.at(c.now) == 0 {
+		if wasSpent && m.bucket.owed == 0 && m.bucket.excess.at(c.now) == 0 {
 			clear(m.byFunction[:])
 		}
 		return
@@ -115,21 +116,17 @@ func (m *meter) giveBack(f rule.Function, r receipt) {
 // spent returns the calls that still count under a rule, and when the last of them stops counting.
 func (m *meter) spent(now instant) residue {
 	if m.fixed {
-		return residue{m.count, now + m.left}
+		return residue{int64(m.count), now + m.left}
 	}
-	return residue{int(m.bucket.owed) + m.excess.at(now), max(now+m.bucket.timeFor(m.bucket.owed), m.excess.until)}
+	return m.bucket.spent()
 }
 
 // inherit counts calls that were spent under another rule.
 func (m *meter) inherit(r residue) {
 	if m.fixed {
-		m.count += r.calls
-		return
-	}
-	fits := min(int64(r.calls), m.bucket.capacity-m.bucket.owed)
-	m.bucket.owed += fits
-	if over := r.calls - int(fits); over > 0 {
-		m.excess = residue{m.excess.calls + over, max(m.excess.until, r.until)}
+		m.count += int(r.amount)
+	} else {
+		m.bucket.inherit(r)
 	}
 }
 

@@ -29,7 +29,7 @@ type outside struct {
 }
 
 func (o *outside) turn(follows bool) {
-	if !follows {
+	if !follows || !o.known { // a pace that nothing confirms must not keep the pool shut
 		*o = outside{}
 	}
 	o.units, o.seen, o.known, o.audit.open = 0, 0, false, 0

@@ -101,3 +101,34 @@ func TestIdlePoolsAreDroppedAndTheirHandlesStillWork(t *testing.T) {
 		}
 	})
 }
+
+func TestANeighbourThatHasGoneDoesNotKeepThePoolShut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		engine, spot := open(t)
+		bot := engine.Client("bot")
+		for second := 1; second < 10; second++ {
+			time.Sleep(time.Second)
+			permit, _ := within(0, bot, costing(spot, 1))
+			permit.Settle(header(spot, 80*second))
+		}
+		if permit, err := within(time.Hour, bot, costing(spot, 3000)); err != nil || permit.Waited() < time.Minute {
+			t.Errorf("a call that fits only without the neighbour waited %s, error %v", permit.Waited(), err)
+		}
+	})
+}
+
+func TestALearntCostStillFitsUnderALoweredLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		engine, spot := open(t)
+		bot := engine.Client("bot")
+		for call := 1; call < 8; call++ {
+			permit, _ := within(0, bot, costing(spot, 1))
+			permit.Settle(header(spot, 700*call))
+		}
+		engine.SetLimit(limiter.PoolSpec{PoolID: spot.Spec().PoolID, Limit: 600})
+		time.Sleep(3 * time.Minute)
+		if passed := drain(bot, costing(spot, 1)); passed != 1 {
+			t.Errorf("%d calls passed, want one that takes the whole window", passed)
+		}
+	})
+}

@@ -192,9 +192,9 @@ func (q *queue) surplus(t *ticket) *ticket {
 			continue
 		}
 		for _, l := range h.client.flows[ClassRead].lanes {
-			last := l.line.Back().Value.(*ticket)
-			if last.takesPlace() && last.holder() == h && (newest == nil || places > most || last.serial > newest.serial) {
-				newest, most = last, places
+			tail := last(&l.line)
+			if tail.takesPlace() && tail.holder() == h && (newest == nil || places > most || tail.serial > newest.serial) {
+				newest, most = tail, places
 			}
 		}
 	}

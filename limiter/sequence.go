@@ -29,9 +29,7 @@ func (e *Engine) keepBehindCreates(t *ticket) bool {
 	if b == nil {
 		return false
 	}
-	if t.order.All {
-		e.withdrawCreates(b, t)
-	}
+	e.withdrawCreates(b, t.sweeps)
 	if !slices.ContainsFunc(b.creates, t.cancels) {
 		return false
 	}
@@ -43,20 +41,33 @@ func (e *Engine) keepBehindCreates(t *ticket) bool {
 
 // cancels reports whether t refers to an earlier create of its book.
 func (t *ticket) cancels(create *ticket) bool {
-	return create.serial < t.serial && (t.order.All ||
-		slices.ContainsFunc(t.order.IDs, func(id string) bool { return id != "" && slices.Contains(create.order.IDs, id) }))
+	return create.serial < t.serial && (t.order.All && len(t.order.IDs) == 0 || slices.ContainsFunc(create.order.IDs, t.names))
 }
 
-// withdrawCreates refuses the unsent creates that a cancel refers to.
-func (e *Engine) withdrawCreates(b *book, cancel *ticket) {
+func (t *ticket) names(id string) bool { return id != "" && slices.Contains(t.order.IDs, id) }
+
+// sweeps reports whether t cancels all of a create and other orders too, which must not wait for it.
+func (t *ticket) sweeps(create *ticket) bool {
+	spared := func(id string) bool { return !t.names(id) }
+	return t.cancels(create) && (t.order.All || len(t.order.IDs) > len(create.order.IDs) && !slices.ContainsFunc(create.order.IDs, spared))
+}
+
+// withdrawCreates refuses the unsent creates that match.
+func (e *Engine) withdrawCreates(b *book, match func(create *ticket) bool) {
 	for _, create := range slices.Clone(b.creates) {
-		if create.stage < stageInFlight && cancel.cancels(create) {
+		if create.stage < stageInFlight && match(create) {
 			e.refuse(create, withdrawal())
 		}
 	}
 }
 
-// leaveBook removes a finished call. A cancel that gave up while behind its
+// swept reports whether a waiting cancel would have withdrawn t, had t not been admitted then.
+func (e *Engine) swept(t *ticket) bool {
+	b := e.books.byName[t.order.Book]
+	return b != nil && slices.ContainsFunc(b.cancels, func(cancel *ticket) bool { return cancel.sweeps(t) })
+}
+
+// leaveBook removes a finished call. A cancel that ends before it is past its
 // create takes the create along, so that the order is not placed after all.
 func (e *Engine) leaveBook(t *ticket, gaveUp bool) {
 	b := e.books.byName[t.order.Book]
@@ -66,7 +77,7 @@ func (e *Engine) leaveBook(t *ticket, gaveUp bool) {
 	is := func(other *ticket) bool { return other == t }
 	b.creates, b.cancels = slices.DeleteFunc(b.creates, is), slices.DeleteFunc(b.cancels, is)
 	if gaveUp {
-		e.withdrawCreates(b, t)
+		e.withdrawCreates(b, t.cancels)
 	}
 	if len(b.cancels) > 0 {
 		e.books.stirred = append(e.books.stirred, b)

@@ -69,7 +69,7 @@ func (c *Client) appendQuotas(quotas []QuotaState) []QuotaState {
 	for f := range rule.Function(rule.NumFunctions) {
 		if r := c.unruled[f]; r.at(clock.now) > 0 {
 			ends := clock.local(r.until).Add(clock.Offset)
-			quotas = append(quotas, QuotaState{c.name, rule.SetOf(f), ends, map[rule.Function]int{f: r.calls}})
+			quotas = append(quotas, QuotaState{c.name, rule.SetOf(f), ends, map[rule.Function]int{f: int(r.amount)}})
 		}
 	}
 	return quotas
@@ -113,15 +113,14 @@ func (c *Client) restoreQuota(saved QuotaState, until instant) {
 		}
 	}
 	for f := range rule.Function(rule.NumFunctions) {
-		calls, g := min(saved.Spent[f], rule.MaxCount), same
+		spent, g := residue{int64(min(saved.Spent[f], rule.MaxCount)), until}, same
 		if own := c.governing[f]; g == nil && own != nil && own.rule.Names != rule.Others {
 			g = own
 		}
-		if g == nil && calls > c.unruled[f].at(c.engine.clock.now) {
-			c.unruled[f] = residue{calls, until}
-		} else if g != nil && calls > int(g.byFunction[f]) {
-			g.inherit(residue{calls - int(g.byFunction[f]), until})
-			g.byFunction[f] = uint32(calls)
+		if g != nil {
+			g.raise(f, spent)
+		} else if spent.amount > c.unruled[f].at(c.engine.clock.now) {
+			c.unruled[f] = spent
 		}
 	}
 }

@@ -64,13 +64,15 @@ type ticket struct {
 
 func first(line *list.List) *ticket { return line.Front().Value.(*ticket) }
 
+func last(line *list.List) *ticket { return line.Back().Value.(*ticket) }
+
 // maxFreeTickets bounds what is kept for reuse after a crowd has gone.
 const maxFreeTickets = 1024
 
 func (e *Engine) newTicket(c *Client, call *Call, deadline instant) *ticket {
 	var t *ticket
-	if last := len(e.free) - 1; last >= 0 {
-		t, e.free = e.free[last], e.free[:last]
+	if top := len(e.free) - 1; top >= 0 {
+		t, e.free = e.free[top], e.free[:top]
 	} else {
 		t = &ticket{decided: make(chan struct{}, 1)}
 	}

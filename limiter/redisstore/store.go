@@ -92,7 +92,8 @@ func Join(ctx context.Context, engine *limiter.Engine, options Options) (*Store,
 
 func dial(url string) (*redis.Client, error) {
 	options, err := redis.ParseURL(url)
-	if err != nil { // its text may quote the password
+	// A # would cut the URL short, and make the start of a password pass for a port.
+	if err != nil || strings.Contains(url, "#") { // err may quote the password
 		return nil, errors.New("the Redis URL cannot be read: write redis://HOST:6379 or redis://:PASSWORD@HOST:6379/0, " +
 			"with signs such as / # ? % in a password percent-encoded")
 	}

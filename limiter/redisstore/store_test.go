@@ -23,6 +23,7 @@ func TestJoinSaysWhatIsWrongWithoutThePassword(t *testing.T) {
 		"redis://:wrong-" + password + "@" + redis.address: "refused the user name or password",
 		"redis://" + redis.address:                         "refused the user name or password",
 		"redis://:" + password + "/x@" + redis.address:     "cannot be read",
+		"redis://:1#" + password + "@" + redis.address:     "cannot be read",
 		"http://:" + password + "@" + redis.address:        "cannot be read",
 		"unix://:" + password + "@" + t.TempDir() + "/no":  "no such file",
 	} {
