@@ -1,0 +1,3 @@
+// Package soak has only tests. They put a whole instance through what a long life brings: a week
+// of edits and faults, kills, a failing disk, and outside text that must not reach the terminal.
+package soak
