@@ -45,16 +45,19 @@ func (t *Transport) identifyOrders(c *call) {
 	}
 
 	book := t.hub.pools.account(c.apiKey) + " " + c.market() + " "
-	if !strings.Contains(c.path, "/algo") {
-		c.ticket.Order = limiter.OrderRef{Book: book + symbol, IDs: c.orderIDs, All: action == catalog.CancelAll}
-		return
+	ref := limiter.OrderRef{Book: book + symbol, All: action == catalog.CancelAll}
+	if !ref.All {
+		ref.IDs = c.orderIDs
 	}
 	// A conditional order is cancelled without its symbol, so all symbols share a
 	// book. To tie a cancel of one symbol's orders, the symbol serves as an id.
-	c.ticket.Order = limiter.OrderRef{Book: book + "conditional", IDs: c.orderIDs}
-	if action != catalog.Cancel {
-		c.ticket.Order.IDs = append(slices.Clone(c.orderIDs), "all of "+symbol)
+	if strings.Contains(c.path, "/algo") {
+		ref.Book = book + "conditional"
+		if action != catalog.Cancel {
+			ref.IDs = append(slices.Clone(ref.IDs), "all of "+symbol)
+		}
 	}
+	c.ticket.Order = ref
 }
 
 // market tells apart the markets of one account that have symbols in common.
@@ -114,7 +117,7 @@ func (o *openCreates) enter(c *call) {
 	if c.ticket.Class == limiter.ClassCancel {
 		named := func(id string) bool { return slices.Contains(ref.IDs, id) }
 		for create := range o.byBook[ref.Book] {
-			if ref.All || slices.ContainsFunc(create.ticket.Order.IDs, named) {
+			if ref.All && len(ref.IDs) == 0 || slices.ContainsFunc(create.ticket.Order.IDs, named) {
 				create.cancelled.Store(true)
 			}
 		}

@@ -215,6 +215,33 @@ func TestCancelsAreTiedToTheCreatesOfTheirMarket(t *testing.T) {
 	}
 }
 
+func TestACancelOfConditionalOrdersWithdrawsThoseOfItsSymbolAlone(t *testing.T) {
+	const create = "POST /fapi/v1/algoOrder?timestamp=0&algoType=CONDITIONAL&side=SELL&type=STOP_MARKET&quantity=1&triggerPrice=100&symbol="
+	for waitsFor, delay := range map[string]func(*rig){
+		"the first sync": func(*rig) {},
+		"its rule": func(r *rig) {
+			r.rule("bot", "rate", "CreateConditionOrder", "1", "1m", "delay")
+			r.bot("bot").want(http.StatusBadRequest, create)
+		},
+	} {
+		inRig(t, mock.Options{Latency: internet}, func(r *rig) {
+			delay(r)
+			b, start := r.bot("bot"), time.Now()
+			var creates sync.WaitGroup
+			creates.Go(func() { b.ok(create + "ETHUSDT") })
+			creates.Go(func() {
+				if err := b.do(create + "BTCUSDT").err; !errors.Is(err, ErrNotSent) {
+					t.Errorf("waiting for %s, the create got %v", waitsFor, err)
+				}
+			})
+			synctest.Wait()
+			b.ok("DELETE /fapi/v1/algoOpenOrders?timestamp=0&symbol=BTCUSDT")
+			r.wantNear("the cancel's time", time.Since(start), 0, time.Second)
+			creates.Wait()
+		})
+	}
+}
+
 func TestACancelOfAnotherOrderWithdrawsNothing(t *testing.T) {
 	inRig(t, mock.Options{Latency: internet}, func(r *rig) {
 		b := r.bot("bot")
