@@ -72,9 +72,9 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 	wait := request.Context()
 	if deadline, bounded := t.waitLimit(c); bounded {
-		var cancel context.CancelFunc
-		wait, cancel = context.WithDeadline(wait, deadline)
-		defer cancel()
+		limited := &lazyDeadline{Context: wait, deadline: deadline}
+		defer limited.release()
+		wait = limited
 	}
 	t.keepHouse(wait, c)
 	a, err := t.attempt(wait, c)
