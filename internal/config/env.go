@@ -50,12 +50,16 @@ func LoadEnv(path string) (Env, error) {
 
 var variableName = regexp.MustCompile(`^[\w.]+$`)
 
+// hiddenDollar keeps godotenv from expanding $NAME, which would eat part of a password, and lets
+// a few lines double each other until no memory is left. No variable can hold this byte.
+const hiddenDollar = "\x00"
+
 func parseEnv(data []byte) (Env, error) {
 	text, err := decode(data)
 	if err != nil {
 		return Env{}, err
 	}
-	lines := lineBreak.Split(text, -1)
+	lines := lineBreak.Split(strings.ReplaceAll(text, "$", hiddenDollar), -1)
 	spelt, err := locateVariables(lines)
 	if err != nil {
 		return Env{}, err
@@ -67,7 +71,7 @@ func parseEnv(data []byte) (Env, error) {
 	env := Env{values: map[string]string{}, lines: map[string]int{}}
 	for name, line := range spelt {
 		if upper := strings.ToUpper(name); line > env.lines[upper] { // the last one wins, as in a shell
-			env.values[upper], env.lines[upper] = strings.TrimSpace(values[name]), line
+			env.values[upper], env.lines[upper] = strings.ReplaceAll(strings.TrimSpace(values[name]), hiddenDollar, "$"), line
 		}
 	}
 	return env, nil
@@ -119,6 +123,9 @@ func (e Env) Warnings() []string {
 		related := slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(k, family+"_") })
 		if related && !slices.Contains(known, name) {
 			warning := Error{e.path, e.lines[name], "this variable is ignored; did you mean " + rule.Nearest(name, known) + "?"}
+			warnings = append(warnings, warning.Error())
+		} else if related && strings.HasPrefix(e.values[name], "$") {
+			warning := Error{e.path, e.lines[name], "$NAME is not expanded here; write the value itself"}
 			warnings = append(warnings, warning.Error())
 		}
 	}

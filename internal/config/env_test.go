@@ -100,3 +100,13 @@ func FuzzParseEnv(f *testing.F) {
 		}
 	})
 }
+
+func TestADollarSignInAnEnvFileIsText(t *testing.T) {
+	env, err := parseEnv([]byte("A=x\nA=$A$A\nHEADROOM_REDIS=\"redis://:pa$SW0RD@host\"\nBINANCE_API_KEY=${A}\n"))
+	if err != nil || env.values["A"] != "$A$A" || env.values[RedisVariable] != "redis://:pa$SW0RD@host" {
+		t.Errorf("got %q, %v", env.values, err)
+	}
+	if w := env.Warnings(); len(w) != 1 || !strings.Contains(w[0], ":4: $NAME is not expanded") {
+		t.Errorf("warnings: %q", w)
+	}
+}
