@@ -36,18 +36,18 @@ func (c *charge) obstacle(t *ticket, now instant) obstacle {
 	if c.units == 0 {
 		return obstacle{}
 	}
-	room, gate := p.ceiling(t.urgent())-p.used()-c.units, GateWeight
+	room, by := p.ceiling(t.urgent())-p.used()-c.units, byWeight
 	if p.spec.Kind == KindOrders {
-		gate = GateOrders
+		by = byOrders
 	}
 	if p.peers.nextFull && t.class != ClassCancel {
-		return obstacle{gate, p.left, p.left, p}
+		return obstacle{by, p.left, p.left, p}
 	}
 	if p.engine.cluster.ledger != nil && !p.withinShare(c, t) {
 		if !p.engine.cluster.Degraded { // the ledger's next answer brings a new share
-			return obstacle{gate: gate, retry: p.left, pool: p}
+			return obstacle{cause: by, retry: p.left, pool: p}
 		}
-		return obstacle{gate, p.left, p.left, p}
+		return obstacle{by, p.left, p.left, p}
 	}
 	var pause time.Duration
 	if p.resumeAt > now && !t.urgent() {
@@ -61,13 +61,13 @@ func (c *charge) obstacle(t *ticket, now instant) obstacle {
 		p.shares.noteShortage(c.share)
 	}
 	if retry == 0 {
-		return obstacle{GateBackoff, pause, pause, p}
+		return obstacle{byBackoff, pause, pause, p}
 	}
 	least := retry
 	if doubtful := p.used() - p.surelyUsed(); doubtful > 0 {
 		least = c.untilRoom(t, room+doubtful)
 	}
-	return obstacle{gate, max(least, pause), max(retry, pause), p}
+	return obstacle{by, max(least, pause), max(retry, pause), p}
 }
 
 // surelyUsed returns the least that the pool can hold once the calls in flight

@@ -126,7 +126,7 @@ func (e *Engine) confirm(ctx context.Context, t *ticket) bool {
 
 // stillFits reports whether nothing has come in t's way while it was at the ledger.
 func (e *Engine) stillFits(t *ticket) bool {
-	return e.commonObstacle(0).gate == "" && e.longestHold(t) == nil &&
+	return e.commonObstacle(0).cause == unblocked && e.longestHold(t) == nil &&
 		t.breaker == e.breaker.generation && t.claims[stageRule] == t.client.governing[t.function]
 }
 

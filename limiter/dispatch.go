@@ -2,9 +2,26 @@ package limiter
 
 import "time"
 
+// cause stands for a shared gate. With a Gate in its place, an obstacle would
+// not fit in registers, and copying it would take a tenth of an admission.
+type cause uint8
+
+const (
+	unblocked cause = iota
+	byBucket
+	byConcurrency
+	byWeight
+	byOrders
+	byBackoff
+)
+
+var gateOf = [...]Gate{byBucket: GateBucket, byConcurrency: GateConcurrency, byWeight: GateWeight, byOrders: GateOrders, byBackoff: GateBackoff}
+
+func (o obstacle) gate() Gate { return gateOf[o.cause] }
+
 // obstacle is a shared gate that a call cannot pass yet.
 type obstacle struct {
-	gate  Gate          // empty for none
+	cause cause
 	wait  time.Duration // the least; 0 if it depends on other calls
 	retry time.Duration // when to look again, unless a reply comes first
 	pool  *Pool
@@ -20,20 +37,20 @@ func (e *Engine) enterQueue(t *ticket) {
 		}
 	}
 	block, common := e.poolObstacle(t), e.commonObstacle(e.aheadAtLedger(t))
-	if fresh && block.gate == "" && common.gate == "" && len(e.queue.ready) == 0 {
+	if fresh && block.cause == unblocked && common.cause == unblocked && len(e.queue.ready) == 0 {
 		e.admit(t)
 		return
 	}
-	if common.gate != "" && !e.bucket.off() {
+	if common.cause != unblocked && !e.bucket.off() {
 		if wait := e.bucket.wait(e.queue.ahead(t) + 1); wait > 0 {
-			common = obstacle{gate: GateBucket, wait: wait}
+			common = obstacle{cause: byBucket, wait: wait}
 		}
 	}
-	if block.gate == "" || common.wait > block.wait {
+	if block.cause == unblocked || common.wait > block.wait {
 		block = common
 	}
-	if block.gate != "" {
-		if t.delayed = block.gate; t.tooLate(e.clock.now, block.wait) {
+	if block.cause != unblocked {
+		if t.delayed = block.gate(); t.tooLate(e.clock.now, block.wait) {
 			e.refuse(t, e.late(block))
 			return
 		}
@@ -57,7 +74,7 @@ func (e *Engine) poolObstacle(t *ticket) obstacle {
 		c := &t.charges[i]
 		c.pool.advance(&e.clock)
 		c.price(t, e.clock.now)
-		if o := c.obstacle(t, e.clock.now); o.gate != "" && (longest.gate == "" || o.wait > longest.wait) {
+		if o := c.obstacle(t, e.clock.now); o.cause != unblocked && (longest.cause == unblocked || o.wait > longest.wait) {
 			longest = o
 		}
 	}
@@ -76,10 +93,10 @@ func (e *Engine) aheadAtLedger(t *ticket) int {
 func (e *Engine) commonObstacle(ahead int) obstacle {
 	e.bucket.advance(e.clock.now)
 	if e.inFlight+ahead >= e.settings.MaxConcurrent {
-		return obstacle{gate: GateConcurrency}
+		return obstacle{cause: byConcurrency}
 	}
 	if wait := e.bucket.wait(ahead + 1); wait > 0 {
-		return obstacle{gate: GateBucket, wait: wait}
+		return obstacle{cause: byBucket, wait: wait}
 	}
 	return obstacle{}
 }
@@ -93,15 +110,15 @@ func (e *Engine) dispatch() instant {
 	for len(q.ready) > 0 {
 		l := q.ready[0].next
 		t := first(&l.line)
-		if block := e.poolObstacle(t); block.gate != "" {
-			if t.delayed = block.gate; t.tooLate(now, block.wait) {
+		if block := e.poolObstacle(t); block.cause != unblocked {
+			if t.delayed = block.gate(); t.tooLate(now, block.wait) {
 				e.refuse(t, e.late(block))
 			} else {
-				q.stall(l, block.gate, now+block.retry)
+				q.stall(l, block.gate(), now+block.retry)
 			}
 			continue
 		}
-		switch common := e.commonObstacle(e.aheadAtLedger(t)); common.gate {
+		switch common := e.commonObstacle(e.aheadAtLedger(t)); common.gate() {
 		case GateBucket:
 			return min(q.recheckAt, now+common.wait)
 		case GateConcurrency:

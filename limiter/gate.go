@@ -14,17 +14,18 @@ import (
 // call has passed every gate, so a refusal further on leaves no trace, and a
 // wait further on cannot bunch calls up beyond what the gate allows.
 type gate struct {
-	meter
 	kind     Gate
-	rule     rule.Rule // for GateRule
-	claims   int
-	parked   list.List
+	refused  uint64
+	wakeAt   instant // when the first parked call fits
 	parkedOf [numClasses]int
 
-	passed, refused uint64
-
-	wakeAt instant // when the first parked call fits
+	// Every call reads the rest, which lies together to take fewer cache lines.
+	parked list.List
+	rule   rule.Rule // for GateRule
+	claims int
+	passed uint64
 	index  int
+	meter
 }
 
 func (g *gate) before(other *gate) bool { return g.wakeAt < other.wakeAt }

@@ -12,12 +12,6 @@ type meter struct {
 	fixed  bool
 	bucket bucket
 
-	window rule.Window
-	limit  int
-	count  int
-	end    time.Duration // Unix time on Binance's clock
-	left   time.Duration // until end
-
 	// byFunction says who spent, so that a function takes its part along to a new
 	// rule. For a bucket it covers the time since the bucket was last full.
 	byFunction [rule.NumFunctions]uint32
@@ -25,6 +19,12 @@ type meter struct {
 	// window. It counts again if the window is made that long again.
 	longer       residue
 	longerWindow time.Duration
+
+	window rule.Window
+	limit  int
+	count  int
+	end    time.Duration // Unix time on Binance's clock
+	left   time.Duration // until end
 }
 
 // residue is spending that counts until some instant: calls, or a bucket's units.

@@ -55,10 +55,15 @@ func (o *outside) follow(p *Pool, c *charge, r reading, at instant) {
 
 func (o *outside) observe(p *Pool, units int, at instant) {
 	gained := float64(max(units-o.seen, 0))
-	elapsed := max(at-o.lastSeen(p), 0).Seconds()
+	since := max(at-o.lastSeen(p), 0)
 	o.seen, o.seenAt, o.known = max(o.seen, units), max(o.lastSeen(p), at), true
 	o.units = max(o.units, units)
+	if gained == 0 && o.amount < 0.5 {
+		o.amount, o.lump, o.span = 0, 0, 0
+		return // nobody else is here
+	}
 
+	elapsed := since.Seconds()
 	limit, length := float64(p.spec.Limit), p.spec.Window.Seconds()
 	if gained > limit*(0.1+elapsed/length) {
 		return // a jump that no steady program could keep up raises the count, but is no pace

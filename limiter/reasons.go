@@ -72,19 +72,19 @@ func (e *Engine) late(o obstacle) *Refusal {
 	if o.wait > 0 {
 		reason += fmt.Sprintf("; the call could pass in %s, after its deadline", rounded(o.wait))
 	}
-	return &Refusal{Gate: o.gate, RetryAfter: o.wait, Reason: reason, Cause: context.DeadlineExceeded}
+	return &Refusal{Gate: o.gate(), RetryAfter: o.wait, Reason: reason, Cause: context.DeadlineExceeded}
 }
 
 func (e *Engine) crowded(o obstacle) *Refusal {
 	reason := fmt.Sprintf("queue is full: %d calls may wait", e.settings.QueueSize())
-	if o.gate != "" {
+	if o.cause != unblocked {
 		reason += " (" + e.describe(o) + ")"
 	}
 	return &Refusal{Gate: GateQueue, RetryAfter: o.wait, Reason: reason}
 }
 
 func (e *Engine) describe(o obstacle) string {
-	switch o.gate {
+	switch o.gate() {
 	case GateBucket:
 		return fmt.Sprintf("global rate limit reached: %g/s", e.settings.GlobalRPS)
 	case GateConcurrency:
@@ -93,9 +93,9 @@ func (e *Engine) describe(o obstacle) string {
 	spec := o.pool.spec
 	level := fmt.Sprintf("%s is at %d of %d in %s", spec.Name, o.pool.used(), spec.Limit, rule.Every(spec.Window))
 	switch {
-	case o.gate == GateBackoff:
+	case o.gate() == GateBackoff:
 		return "weight backoff: " + level
-	case o.gate == GateOrders:
+	case o.gate() == GateOrders:
 		return "order limit reached: " + level
 	case e.cluster.Degraded:
 		return "weight limit reached: " + level + ", and this member has used its share"

@@ -87,7 +87,9 @@ func (e *Engine) newTicket(c *Client, call *Call, deadline instant) *ticket {
 	t.charges = t.charges[:0]
 	for _, cost := range call.Costs {
 		if cost.Pool != nil {
-			t.charges = append(t.charges, charge{handle: cost.Pool, pool: e.resolve(cost.Pool), listed: max(cost.Units, 0)})
+			t.charges = append(t.charges, charge{})
+			added := &t.charges[len(t.charges)-1] // filled in place, since a copy is slow
+			added.handle, added.pool, added.listed = cost.Pool, e.resolve(cost.Pool), max(cost.Units, 0)
 		}
 	}
 	return t
