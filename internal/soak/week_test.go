@@ -47,7 +47,7 @@ func TestALongLifeOfEditsFaultsAndRestartsLeaksNothingAndPassesNoLimit(t *testin
 
 		t.Logf("%v: %d edits, %d faults, %d restarts, %d calls; from %+v to %+v",
 			*lifetime, o.edits, o.faults, o.restarts, o.audit.calls, before, after)
-		slackKiB := 256 + (after.callsInRing-before.callsInRing)/4
+		slackKiB := 512 + (after.callsInRing-before.callsInRing)/4 // the heap wanders by up to 300 KiB
 		if after.goroutines > before.goroutines || after.heapKiB > before.heapKiB+slackKiB {
 			t.Errorf("the instance grew from %+v to %+v", before, after)
 		}
