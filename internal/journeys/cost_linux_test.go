@@ -36,7 +36,7 @@ func BenchmarkOpenConsole(b *testing.B) {
 }
 
 // BenchmarkKeyToScreen times a key from the terminal, through an edit of the engine, to the frame
-// that shows it, while bots offer about 1,300 calls a second.
+// that shows it, while bots offer over 1,000 calls a second.
 func BenchmarkKeyToScreen(b *testing.B) {
 	u := newUser(b)
 	u.writeRules(myRules)

@@ -1,7 +1,6 @@
 package journeys
 
 import (
-	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -24,16 +23,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var build = sync.OnceValues(func() (screen.Program, error) {
-	// go test cannot see what the child compiles. Listing the source makes a change to it void a cached result.
-	_ = filepath.WalkDir("../..", func(_ string, entry fs.DirEntry, _ error) error {
-		if entry.Name() == ".git" || entry.Name() == "node_modules" {
-			return fs.SkipDir
-		}
-		return nil
-	})
-	return screen.Build(buildDir)
-})
+var build = sync.OnceValues(func() (screen.Program, error) { return screen.Build(buildDir) })
 
 var standard = screen.Size{Columns: 80, Rows: 24}
 

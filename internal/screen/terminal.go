@@ -128,19 +128,22 @@ func (t *Terminal) Text() string {
 	return t.emulator.String()
 }
 
-// Frame copies the screen at the next pause in the output, so that it is not caught half drawn.
+// Frame copies the screen, waiting up to a second for a frame that is half drawn to be finished.
 func (t *Terminal) Frame() Frame {
-	const pause, longest = 10 * time.Millisecond, time.Second
-	for start, quiet := time.Now(), false; !quiet && time.Since(start) < longest; {
-		select {
-		case <-t.drawn:
-		case <-time.After(pause):
-			quiet = true
-		}
-	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	for start := time.Now(); t.drawing() && time.Since(start) < time.Second; {
+		t.mu.Unlock()
+		time.Sleep(time.Millisecond)
+		t.mu.Lock()
+	}
 	return capture(t.emulator, t.scheme)
+}
+
+// drawing relies on Bubble Tea, which ends each frame with the cursor at the start of the last row.
+func (t *Terminal) drawing() bool {
+	cursor := t.emulator.CursorPosition()
+	return t.emulator.IsAltScreen() && (cursor.X != 0 || cursor.Y != t.emulator.Height()-1)
 }
 
 // WaitFor waits until the screen's text matches a regular expression.

@@ -8,13 +8,14 @@ import (
 
 var (
 	small  = screen.Size{Columns: 80, Rows: 24}
+	wide   = screen.Size{Columns: 110, Rows: 24}
 	medium = screen.Size{Columns: 110, Rows: 30}
 	large  = screen.Size{Columns: 132, Rows: 40}
 )
 
 var scenes = []scene{
 	{"tour", screen.Size{Columns: 100, Rows: 26}, screen.Dark, []step{
-		film("tour", `SLOWED`, 4*time.Second),
+		wait(`GetDepth.* 200`), film("tour", `SLOWED`, 4*time.Second),
 	}},
 	{"tour", large, screen.Dark, []step{
 		wait(`SLOWED`), pause(12 * time.Second), still("overview", `SLOWED`),
@@ -31,11 +32,10 @@ var scenes = []scene{
 		keys("3"), still("calls", `Weight by client`),
 		keys("5"), still("settings", `GLOBAL_CB_COOLDOWN`),
 	}},
-	{"tour", medium, screen.Dark, []step{
+	{"tour", wide, screen.Dark, []step{
 		wait(`(?s)waiting.*grid`), pause(time.Second),
 		keys("2"), still("rules", `In words`),
-		wait(`SLOWED`),
-		keys("1e" + screen.CtrlU + "3"), still("what-if", `(?s)count +3 .*would have`),
+		keys("e" + screen.CtrlU + "2"), still("what-if", `(?s)count +2 .*▲.*would have`),
 	}},
 	{"noisy-neighbour", large, screen.Light, []step{
 		pause(45 * time.Second), still("light", `□`),
@@ -44,9 +44,9 @@ var scenes = []scene{
 		keys("z"), pause(100 * time.Second), still("pools", `□`),
 	}},
 	{"ban", medium, screen.Dark, []step{
-		wait(`HOLD`), pause(6 * time.Second), still("hold", `HOLD`),
+		wait(`Nothing is sent until`), pause(4 * time.Second), still("hold", `HOLD`),
 	}},
-	{"p2p", medium, screen.Dark, []step{
+	{"p2p", wide, screen.Dark, []step{
 		keys("4"), pause(30 * time.Second), still("p2p", `inactive`),
 	}},
 }
