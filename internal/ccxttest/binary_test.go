@@ -6,10 +6,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
+
+	"github.com/headroom/headroom/internal/screen"
 )
 
 // headroom runs the built binary in a folder of its own, with none of the user's settings or keys.
@@ -20,11 +21,9 @@ type headroom struct {
 }
 
 func build(t *testing.T) string {
-	binary := filepath.Join(t.TempDir(), "headroom.exe") // Windows needs the suffix
-	if out, err := exec.Command("go", "build", "-o", binary, "../..").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	return binary
+	program, err := screen.Build(t.TempDir())
+	check(t, err)
+	return string(program)
 }
 
 func (h headroom) command(args ...string) *exec.Cmd {
