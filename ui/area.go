@@ -66,6 +66,15 @@ func (a area) mark(attribute ink) {
 	}
 }
 
+// recolour gives what has been drawn another ink.
+func (a area) recolour(i ink) {
+	for y := range a.h {
+		for x := range a.w {
+			a.cells[(a.y+y)*a.width+a.x+x].ink = i
+		}
+	}
+}
+
 // write draws on the first row, ends with an ellipsis if it must cut, and returns the room that is left.
 func (a area) write(spans ...span) area {
 	x := 0

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -25,6 +23,9 @@ func CallRows(calls []limiter.CallRecord, filter string) []*limiter.CallRecord {
 }
 
 func verdictOf(c call) span {
+	if c.Failed && c.Status == 0 {
+		return bad.of("✕ failed")
+	}
 	switch c.Verdict {
 	case limiter.VerdictDelayed:
 		return warn.of("◐ delayed")
@@ -45,7 +46,7 @@ func replyOf(c call) span {
 	case c.Status != 0:
 		return muted.of(strconv.Itoa(c.Status))
 	case c.Failed:
-		return bad.of("failed")
+		return bad.of("no reply")
 	}
 	return span{}
 }
@@ -61,7 +62,7 @@ func (f *Frame) callColumns(room int) []column[call] {
 	clients := clamp(widest(f.Report.Engine.Clients, func(c limiter.ClientStatus) string { return c.Name }), 6, 20)
 	return []column[call]{
 		{title: "TIME", width: 8, spare: 3, text: func(c call) span { return muted.of(c.At.UTC().Format("15:04:05")) }},
-		{title: "CLIENT", width: min(clients, 7), most: clients, spare: 4, text: func(c call) span { return accent.of(c.Client) }},
+		{title: "CLIENT", width: min(clients, 7), most: clients, spare: 4, draw: func(a area, c call) { drawClientName(a, c.Client) }},
 		{title: "FUNCTION", width: clamp(room-12, 6, 11), most: 16, text: func(c call) span { return plain.of(c.Function.String()) }},
 		{title: "ROUTE", width: 24, most: 32, spare: 8, text: func(c call) span {
 			if c.Ad != "" {
@@ -70,9 +71,9 @@ func (f *Frame) callColumns(room int) []column[call] {
 			return muted.of(c.Route)
 		}},
 		{title: "WEIGHT", width: 6, spare: 5, right: true, text: func(c call) span { return tally(c.Weight, plain) }},
-		{title: "WAIT", width: 5, spare: 2, right: true, text: func(c call) span { return ifPositive(c.Wait, warn) }},
-		{title: "VERDICT", width: 9, most: 11, text: verdictOf},
-		{title: "GATE", width: 7, most: 11, spare: 1, text: func(c call) span { return verdictOf(c).ink.of(string(c.Gate)) }},
+		{title: "WAIT", width: 5, spare: 2, right: true, apart: true, text: func(c call) span { return ifPositive(c.Wait, warn) }},
+		{title: "VERDICT", width: 9, most: 11, apart: room >= 40, text: verdictOf},
+		{title: "GATE", width: 7, most: 11, spare: 1, apart: true, text: func(c call) span { return verdictOf(c).ink.of(string(c.Gate)) }},
 		{title: "REPLY", width: 9, most: 10, spare: 6, text: replyOf},
 		{title: "TOOK", width: 5, spare: 7, right: true, text: func(c call) span { return ifPositive(c.Latency, muted) }},
 	}
@@ -137,9 +138,16 @@ func (f *Frame) drawCallsView(a area) {
 	if f.Cursor < len(rows) {
 		c, edge := rows[f.Cursor], p
 		edge.bottom.cutRight(15)
-		edge.footnotes([]span{plain.of(routeOf(c))}, []span{muted.of(gateMeanings[c.Gate])})
+		edge.footnotes([]span{plain.of(routeOf(c))}, []span{muted.of(whyHeld(c))})
 	}
 	drawTable(p, f.callColumns(p.w-2), rows, f.Cursor)
+}
+
+func whyHeld(c call) string {
+	if c.Gate == limiter.GateBackoff && c.Verdict == limiter.VerdictRefused {
+		return "the pause was longer than it could wait"
+	}
+	return gateMeanings[c.Gate]
 }
 
 var gateMeanings = map[limiter.Gate]string{
@@ -158,38 +166,4 @@ var gateMeanings = map[limiter.Gate]string{
 	"soft limit":            "searches were coming back empty",
 	"missing ad":            "the ad's 404 was cached",
 	"inactive ad":           "the ad is off until it is revived",
-}
-
-func clientOf(c call) string { return c.Client }
-
-func routeOf(c call) string { return cmp.Or(c.Route, c.Function.String()) }
-
-// drawSpenders ranks the weight that was sent in the last minute, or as far back as the log goes.
-func drawSpenders(a area, by string, calls []limiter.CallRecord, now time.Time, key func(call) string) {
-	weights, total, covers := map[string]int{}, 0, time.Duration(0)
-	for i := range calls {
-		c := &calls[i]
-		covers = max(covers, min(now.Sub(c.At), time.Minute))
-		if now.Sub(c.At) <= time.Minute && (c.Verdict == limiter.VerdictSent || c.Verdict == limiter.VerdictDelayed) {
-			weights[key(c)] += c.Weight
-			total += c.Weight
-		}
-	}
-	p := a.box("Weight by "+by, faint)
-	if total == 0 {
-		p.centre("None in the last minute.")
-		return
-	}
-	p.note(muted.of("last " + length(covers.Round(time.Second))))
-	names := slices.SortedFunc(maps.Keys(weights), func(a, b string) int {
-		return cmp.Or(weights[b]-weights[a], cmp.Compare(a, b))
-	})
-	names = names[:min(len(names), p.h)]
-	width := min(widest(names, func(name string) string { return name }), p.w-16)
-	for y, name := range names {
-		row, share := p.row(y), shareOf(weights[name], total)
-		row.cutLeft(width).write(plain.of(name))
-		row.cutLeft(1)
-		row.meter(share, accent, 10, plain.of(compact(weights[name])), muted.f(" %4s", percent(share)))
-	}
 }

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"math"
 	"slices"
 
 	"github.com/headroom/headroom/internal/console"
@@ -56,7 +57,11 @@ func (f *Frame) drawWeightChart(a area) {
 		return
 	}
 	p := a.box(capital(poolNoun(shown)), faint)
-	p.note(plain.of(compact(shown.Used)), muted.of(" of "+compact(shown.Limit)+" in "+length(shown.Window)))
+	used := []span{plain.of(compact(shown.Used)), muted.of(" of " + compact(shown.Limit) + " in " + length(shown.Window))}
+	if outside := other.of(", " + compact(shown.Outside) + " outside"); shown.Outside > 0 && widthOf(append(used, outside)...)+3 <= p.top.w {
+		used = append(used, outside)
+	}
+	p.note(used...)
 	if outlook, runsOut := forecast(shown, f.Report.History); runsOut {
 		p.footnotes([]span{warn.of("▲ " + outlook)})
 	} else if outlook != "" {
@@ -80,6 +85,11 @@ func (f *Frame) drawWeightChart(a area) {
 		}
 		return accent
 	})
+	// What other programs spent lies at the bottom, in the ink that it has in the gauges.
+	for x, outside := range series(f.Report.History, plot.w, func(s console.Sample) int { return s.Outside[shown.Name] }) {
+		rows := int(math.Round(min(shareOf(outside, shown.Limit), 1) * float64(plot.h)))
+		plot.part(x, plot.h-rows, 1, rows).recolour(other)
+	}
 }
 
 // drawTrafficChart gives each verdict a lane of its own, so that it reads without colour.

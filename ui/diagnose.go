@@ -55,7 +55,7 @@ func diagnose(r *console.Report, calls []limiter.CallRecord) finding {
 	}
 	for _, p := range e.Pools {
 		if outlook, runsOut := forecast(p, r.History); runsOut {
-			return found("SAFE", good, "Nothing is held back, but %s.", outlook)
+			return found("TIGHT", warn, "%s. Nothing waits yet.", capital(outlook))
 		}
 	}
 	return found("SAFE", good, "Nothing is holding calls back.")
@@ -78,10 +78,16 @@ func diagnosePools(e *limiter.Snapshot, busy func(limiter.Gate) bool) (finding, 
 	switch {
 	case fullest.Kind == limiter.KindOrders:
 		return found("LIMITING", warn, "%s are at %d of %d: new ones wait up to %s.", capital(fullest.Name), fullest.Used, fullest.Limit, countdown(fullest.ResetIn)), true
+	case fullest.Kept > 0 && 2*fullest.Kept >= fullest.Limit-fullest.Used:
+		return found("LIMITING", warn, "%s is at %s, and other programs need the rest for %s.", capital(poolNoun(fullest)), percent(shareOf(fullest.Used, fullest.Limit)), countdown(fullest.ResetIn)), true
 	case fullest.Limit > 0:
 		return found("LIMITING", warn, "%s is at %s: calls that don't fit wait up to %s.", capital(poolNoun(fullest)), percent(shareOf(fullest.Used, fullest.Limit)), countdown(fullest.ResetIn)), true
 	case slowed.Backoff > 0:
-		return found("SLOWED", warn, "%s is past %s: reads are slowed for %s. Cancels pass.", capital(poolNoun(slowed)), percent(e.Settings.BackoffThreshold), countdown(slowed.ResetIn)), true
+		fate := "are slowed for"
+		if slowed.Backoff >= slowed.ResetIn { // the pause has grown to the window's end
+			fate = "stop for up to"
+		}
+		return found("SLOWED", warn, "%s is past %s: reads %s %s. Orders pass.", capital(poolNoun(slowed)), percent(e.Settings.BackoffThreshold), fate, countdown(slowed.ResetIn)), true
 	}
 	return finding{}, false
 }

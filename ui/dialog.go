@@ -1,9 +1,7 @@
 package ui
 
 import (
-	"fmt"
 	"strings"
-	"time"
 
 	"github.com/headroom/headroom/internal/console"
 )
@@ -113,10 +111,11 @@ func (in *Input) draw(a area, focused bool) {
 	}
 	switch {
 	case len(in.Options) > 0:
+		roomy := a.w > 20
 		for _, option := range in.Options {
 			if option == in.Value {
 				a = a.write((good | bold).of("● " + option + "  "))
-			} else if a.w > 20 {
+			} else if roomy {
 				a = a.write(muted.of("○ " + option + "  "))
 			}
 		}
@@ -136,21 +135,4 @@ func (in *Input) draw(a area, focused bool) {
 	}
 	a.cutLeft(max(22-(a.x-start), 2))
 	a.writeWhole(span{}, []span{muted.of(in.Hint)})
-}
-
-// DescribeWhatIf says what an edit would have done to the recent calls.
-func DescribeWhatIf(w console.WhatIf) Message {
-	if w.After.Calls == 0 {
-		return Message{Neutral, "What if: there are no recent calls to replay."}
-	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "Over the last %s this would have refused %d of %s (now %d) and delayed %d (now %d)",
-		length(w.Span.Round(time.Second)), w.After.Refused, plural(w.After.Calls, "call"), w.Now.Refused, w.After.Delayed, w.Now.Delayed)
-	if w.After.Delayed > 0 {
-		text.WriteString(", by up to " + elapsed(w.After.LongestWait))
-	}
-	if w.After.Refused > w.Now.Refused || w.After.Refused == w.Now.Refused && w.After.Delayed > w.Now.Delayed {
-		return Message{Caution, text.String() + "."}
-	}
-	return Message{Success, text.String() + "."}
 }

@@ -18,12 +18,12 @@ const (
 )
 
 var legend = HelpGroup{"Reading the screen", []Hint{
-	{"■■■···", "a bucket or rule: what is left"},
-	{"■■□·┃·", "a pool: ours, others', backoff mark"},
+	{"■■■···", "left of a bucket or rule"},
+	{"■■□·┃·", "used: ours, outside, backoff"},
 	{"weight", "what Binance charges this IP"},
-	{"breaker", "stops calls while Binance fails"},
-	{"hold", "a stop that Binance asked for"},
-	{"●", "an edit that is not saved"},
+	{"breaker", "stops calls while they fail"},
+	{"hold", "a stop that Binance demands"},
+	{"unsaved", "edits that w would write"},
 }}
 
 // deal lays whole groups out in columns of about equal height, with gap lines between groups.

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"fmt"
+
 	"github.com/headroom/headroom/limiter"
 )
 
@@ -9,15 +11,14 @@ func (f *Frame) drawOverview(a area) {
 	e := &f.Report.Engine
 	rules := RuleRows(&f.Report, Overview, f.Filter)
 	rulesHeight := max(len(rules), 1) + 3
-	switch {
-	case a.w >= 72 && a.h >= 9:
+	if a.w >= 72 && a.h >= 9 {
 		rows := clamp(a.h/7, 3, clamp(len(e.Pools)/2, 4, 8))
 		side := clamp(a.w*2/9, 21, 36)
 		gates := a.cutTop(rows + 2)
 		f.drawBucket(gates.cutLeft(side))
 		f.drawBreaker(gates.cutRight(side))
 		f.drawWeight(gates)
-	default:
+	} else {
 		f.drawGatesBriefly(a.cutTop(3))
 	}
 	charts := min(a.h-min(rulesHeight, 10)-7, a.h*9/20, 26)
@@ -78,7 +79,11 @@ func drawTokens(a area, b limiter.BucketStatus) {
 		return
 	}
 	left, capacity := shareOf(b.Tokens, b.Capacity), "/"+decimal(b.Capacity)
-	a.meter(left, levelInk(left), len(capacity)+len(compact(int(b.Capacity)))+2, bold.f("%.1f", max(b.Tokens, 0)), muted.of(capacity))
+	tokens := fmt.Sprintf("%.1f", max(b.Tokens, 0))
+	if b.Capacity >= 10 {
+		tokens = compact(int(max(b.Tokens, 0)))
+	}
+	a.meter(left, levelInk(left), len(capacity)+max(len(compact(int(b.Capacity))), len(tokens)), bold.of(tokens), muted.of(capacity))
 }
 
 func (f *Frame) drawBucket(a area) {
@@ -106,6 +111,9 @@ func drawCount(a area, label string, n, most int, i ink) {
 	a.cutLeft(10).write(muted.of(label))
 	limit := "/" + compact(most)
 	figure := 2*len(limit) - 1
+	if n > most { // "16/15" would look like a fault
+		limit = " > " + compact(most)
+	}
 	if a.w >= 10 {
 		figure = max(figure, len("3.1/5")) // so that the gauge ends where a bucket's does
 	}

@@ -40,10 +40,19 @@ func (f *Frame) drawStatus(body *area) {
 	if len(banners) == 0 && !f.Report.Engine.At.IsZero() {
 		diagnose(&f.Report, f.Calls).draw(&room, 2, plain)
 	}
-	for _, notice := range notices(&f.Report) {
-		notice.draw(&room, 3, plain)
-	}
+	drawNotices(&room, notices(&f.Report))
 	body.cutTop(rows - room.h)
+}
+
+// drawNotices keeps a row for each notice that is still to come, and counts those that get none.
+func drawNotices(room *area, all []finding) {
+	for i, notice := range all {
+		later := len(all) - i - 1
+		if room.h == 1 && i > 0 && later > 0 {
+			notice = found("WARNING", warn, "%d more; `headroom status` lists them all.", later+1)
+		}
+		notice.draw(room, clamp(room.h-later, 1, 3), plain)
+	}
 }
 
 // draw takes the rows that it needs from room, and returns them.
@@ -98,7 +107,7 @@ func notices(r *console.Report) (all []finding) {
 		all = append(all, found("CONFLICT", warn, "%s. Saving asks which to keep.", strings.Join(r.File.Conflicts, "; ")))
 	}
 	if c := r.Engine.Cluster; c != nil && c.Degraded {
-		all = append(all, found("DEGRADED", warn, "Redis is out of reach, so this member keeps to its own share. %s", c.Reason))
+		all = append(all, found("DEGRADED", warn, "This member keeps to its own share. %s.", capital(cmp.Or(c.Reason, "Redis is out of reach"))))
 	}
 	for _, warning := range r.Warnings {
 		all = append(all, found("WARNING", warn, "%s", warning))

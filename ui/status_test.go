@@ -61,12 +61,17 @@ func TestStatusSaysWhatHoldsCallsBackAndForHowLong(t *testing.T) {
 		"STOPPED The breaker is open: every call is refused for 12s": func(r *report) {
 			r.Engine.Breaker = limiter.BreakerStatus{State: limiter.Open, Cooldown: 11500 * time.Millisecond}
 		},
-		"PROBING":                   func(r *report) { r.Engine.Breaker.State = limiter.HalfOpen },
-		"opens after 1 more":        func(r *report) { r.Engine.Breaker.Failures = 15 },
-		"PACING The global bucket":  func(r *report) { r.Engine.Waiting[limiter.GateBucket] = 2 },
-		"PACING At most 8 calls":    func(r *report) { r.Engine.Waiting[limiter.GateConcurrency] = 2 },
-		"PACING Ad calls":           func(r *report) { r.Engine.Waiting[limiter.GateAd] = 2 },
-		"reads are slowed for 30s":  func(r *report) { r.Engine.Pools[0].Backoff = time.Second },
+		"PROBING":                              func(r *report) { r.Engine.Breaker.State = limiter.HalfOpen },
+		"opens after 1 more":                   func(r *report) { r.Engine.Breaker.Failures = 15 },
+		"PACING The global bucket":             func(r *report) { r.Engine.Waiting[limiter.GateBucket] = 2 },
+		"PACING At most 8 calls":               func(r *report) { r.Engine.Waiting[limiter.GateConcurrency] = 2 },
+		"PACING Ad calls":                      func(r *report) { r.Engine.Waiting[limiter.GateAd] = 2 },
+		"reads are slowed for 30s":             func(r *report) { r.Engine.Pools[0].Backoff = time.Second },
+		"reads stop for up to 30s":             func(r *report) { r.Engine.Pools[0].Backoff = 30 * time.Second },
+		"other programs need the rest for 30s": func(r *report) { r.Engine.Pools[0].Kept, r.Engine.Waiting[limiter.GateWeight] = 2700, 1 },
+		"DEGRADED This member keeps to its own share. Redis is slow.": func(r *report) {
+			r.Engine.Cluster = &limiter.ClusterStatus{Degraded: true, Reason: "Redis is slow"}
+		},
 		"orders are at 100 of 100":  func(r *report) { r.Engine.Pools[1].Used = 100 },
 		"searching pauses for 2.0s": func(r *report) { r.P2P.SearchBackoff = 2 * time.Second },
 		"UNPROTECTED":               func(r *report) { r.Target.Unprotected = true },
@@ -74,7 +79,7 @@ func TestStatusSaysWhatHoldsCallsBackAndForHowLong(t *testing.T) {
 		"TARGET no network":         func(r *report) { r.Target.Problem = "no network" },
 		"costs 25, not the listed":  func(r *report) { r.Engine.Pools[0].Drifts = []limiter.Drift{{Listed: 2, Real: 25}} },
 		// The fall is a window that turned, and is no part of the pace.
-		"spot weight runs out in 14s": func(r *report) { r.History = spending(5000, 5200, 2800, 3000, 3200) },
+		"TIGHT At this pace spot weight runs out in 14s": func(r *report) { r.History = spending(5000, 5200, 2800, 3000, 3200) },
 	} {
 		r := calmReport()
 		change(&r)

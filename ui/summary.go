@@ -12,17 +12,26 @@ import (
 )
 
 // sheet is plain text in two columns.
-type sheet struct{ strings.Builder }
+type sheet struct {
+	strings.Builder
+	width int // at which the second column wraps; 0 keeps each entry on one line, for scripts
+}
+
+const secondColumn = 16
 
 var toASCII = strings.NewReplacer("×", "x", "…", "...")
 
 func (s *sheet) line(label, format string, args ...any) {
-	fmt.Fprintf(s, "  %-12s  %s\n", label, toASCII.Replace(strings.TrimSpace(clean(fmt.Sprintf(format, args...)))))
+	text := toASCII.Replace(strings.TrimSpace(clean(fmt.Sprintf(format, args...))))
+	if s.width > 0 {
+		text = strings.Join(wrap(text, s.width, len(text)), "\n"+strings.Repeat(" ", secondColumn))
+	}
+	fmt.Fprintf(s, "  %-*s%s\n", secondColumn-2, label, text)
 }
 
 // Recap says in a few lines of plain text how a run went, for when the console has closed.
 func Recap(r console.Report) string {
-	var s sheet
+	s := sheet{width: 80 - secondColumn}
 	s.outcome(&r, alarms(&r))
 	s.unsaved(r.File)
 	return s.String()

@@ -10,6 +10,7 @@ type column[R any] struct {
 	// spare orders the columns that a narrow table drops, the highest first. 0 always stays.
 	spare int
 	right bool
+	apart bool // has one more blank before it, where it would read as part of its neighbour
 	text  func(R) span
 	draw  func(area, R) // in place of text
 }
@@ -63,12 +64,20 @@ func cells[R any](line area, columns []column[R], gap int) iter.Seq2[area, colum
 			if c.width == 0 {
 				continue
 			}
+			line.cutLeft(c.margin())
 			if !yield(line.cutLeft(c.width), c) {
 				return
 			}
 			line.cutLeft(gap)
 		}
 	}
+}
+
+func (c column[R]) margin() int {
+	if c.apart {
+		return 1
+	}
+	return 0
 }
 
 func (c column[R]) align(cell area, s span) {
@@ -87,7 +96,7 @@ func fitColumns[R any](columns []column[R], room int) (gap int) {
 		var next *column[R]
 		for i := range columns {
 			if c := &columns[i]; c.width > 0 {
-				free, shown = free-c.width-1, shown+1
+				free, shown = free-c.margin()-c.width-1, shown+1
 				if c.spare > 0 && (next == nil || c.spare > next.spare) {
 					next = c
 				}

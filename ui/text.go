@@ -68,6 +68,21 @@ func widthOf(spans ...span) (total int) {
 	return total
 }
 
+// shorten cuts the middle out of a name that is too wide, since bots often differ only at the end.
+func shorten(name string, width int) string {
+	name = clean(name)
+	excess := textWidth(name) - width
+	if excess <= 0 || width < 5 {
+		return name
+	}
+	head := ansi.Truncate(name, (width-1)/2, "") + "…"
+	tail := ansi.TruncateLeft(name, excess+textWidth(head), "")
+	if textWidth(head+tail) > width { // the cut fell inside a wide character
+		tail = ansi.TruncateLeft(name, excess+textWidth(head)+1, "")
+	}
+	return head + tail
+}
+
 // wrap breaks text at spaces into at most the given number of lines. If that is too few, the last
 // runs over, so that it is drawn with an ellipsis.
 func wrap(text string, width, most int) []string {

@@ -41,8 +41,12 @@ const (
 	Protect      Verb = "protect" // On; only on the built-in mock
 )
 
-// DefaultClient is the client that is meant when none is named.
-const DefaultClient = "default"
+const (
+	// DefaultClient is the client that is meant when none is named.
+	DefaultClient = "default"
+	// Housekeeper is the client as which Headroom itself fetches Binance's clock and limits.
+	Housekeeper = "headroom"
+)
 
 // Command is one change to a running instance.
 type Command struct {

@@ -144,5 +144,6 @@ type Sample struct {
 	Delayed int                  `json:"delayed"`
 	Refused int                  `json:"refused"`
 	Breaker limiter.BreakerState `json:"breaker"`
-	Used    map[string]int       `json:"used"` // by name, for the weight pools of the IP
+	Used    map[string]int       `json:"used"`              // by name, for the weight pools of the IP
+	Outside map[string]int       `json:"outside,omitempty"` // the part of Used that other programs spent
 }
