@@ -25,7 +25,7 @@ func (a *App) Report(afterCall uint64) (console.Report, error) {
 		Scenario: a.scenarioReport(playing),
 		P2P:      a.p2pReport(),
 		Retries:  stats.Retries,
-		Warnings: a.editor.now.document().Warnings(),
+		Warnings: firstOf(a.editor.now.document().Warnings()),
 		History:  a.history.list(),
 		Calls:    a.engine.Calls(afterCall, console.MaxCalls),
 	}
@@ -44,6 +44,14 @@ func (a *App) Report(afterCall uint64) (console.Report, error) {
 		}
 	}
 	return report, nil
+}
+
+// firstOf makes one warning of many about the rules, so that they do not fill the screen.
+func firstOf(warnings []string) []string {
+	if len(warnings) < 2 {
+		return warnings
+	}
+	return []string{fmt.Sprintf("%s (and %d more)", warnings[0], len(warnings)-1)}
 }
 
 // Do implements console.Backend.

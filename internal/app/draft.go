@@ -91,14 +91,3 @@ func with[V comparable](m map[string]V, key string, value V) map[string]V {
 	}
 	return changed
 }
-
-// clientNames returns each name once, in the order in which they first appear.
-func clientNames(lists ...[]config.Client) []string {
-	var names []string
-	for _, c := range slices.Concat(lists...) {
-		if !slices.Contains(names, c.Name) {
-			names = append(names, c.Name)
-		}
-	}
-	return names
-}

@@ -51,7 +51,7 @@ func newEditor(file *config.File, env config.Env) (*editor, error) {
 }
 
 func (e *editor) resolve(d draft) (limiter.Settings, []config.Value, error) {
-	layered := config.Document{Timezone: e.file.Document().Timezone, Settings: map[string]string{}}
+	layered := config.Document{Settings: map[string]string{}}
 	maps.Copy(layered.Settings, d.settings)
 	maps.Copy(layered.Settings, e.overlay.settings)
 	return config.Resolve(layered, e.env, d.live)
@@ -67,7 +67,7 @@ func (e *editor) apply(d draft) error {
 	if err := e.engine.SetSettings(settings); err != nil {
 		return err
 	}
-	for _, name := range clientNames(d.clients, e.overlay.clients, e.now.clients) {
+	for _, name := range config.ClientNames(d.clients, e.overlay.clients, e.now.clients) {
 		client, rules := e.engine.Client(name), d.rulesInForce(name, e.overlay)
 		if !slices.Equal(client.Rules(), rules) {
 			err = errors.Join(err, client.SetRules(rules))

@@ -89,13 +89,48 @@ func TestABadEditChangesNothing(t *testing.T) {
 	}
 }
 
-func TestClientsAreBounded(t *testing.T) {
+func TestTheTimezoneIsEditedUndoneAndSavedLikeASetting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // its clock starts at 00:00 UTC
+		a := play(t, "")
+		wantReset := func(want time.Duration) {
+			t.Helper()
+			if got := ruleOf(a.report(), "default", rule.GetRecords).ResetIn; got != want {
+				t.Errorf("the count of @0800 starts again in %v, want %v", got, want)
+			}
+		}
+		a.wantSetting("timezone", "Asia/Shanghai", "file")
+		a.refuses(set("timezone", "Mars"), "such as Asia/Shanghai")
+		a.must(set("TimeZone", "utc"))
+		a.wantSetting("timezone", "UTC", "live")
+		wantReset(8 * time.Hour)
+		a.must(verb(console.Save))
+		if got, want := read(t, a.options.File.Path()), strings.Replace(demoRules(t), "timezone: Asia/Shanghai", "timezone: UTC", 1); got != want {
+			t.Errorf("saved:\n%s", got)
+		}
+		a.editFile("timezone: UTC", "timezone: Etc/GMT-2")
+		wantReset(6 * time.Hour)
+		a.must(verb(console.Undo))
+		wantReset(8 * time.Hour)
+	})
+}
+
+func TestManyDailyDelaysMakeOneWarning(t *testing.T) {
 	a := quiet(t)
-	edit := ruleCommand(others)
-	for i := range config.MaxClients - 1 {
-		edit.Client = fmt.Sprint("bot", i)
-		a.must(edit)
+	a.must(ruleCommand("quota GetRecords 5 @0800 delay"))
+	a.must(ruleCommand("quota GetTrades 5 @0800 delay"))
+	if got := a.report().Warnings; len(got) != 1 || !strings.HasSuffix(got[0], "tomorrow (and 1 more)") {
+		t.Errorf("got %q", got)
 	}
+}
+
+func TestClientsAreBounded(t *testing.T) {
+	rules := "clients:\n"
+	for i := range config.MaxClients - 1 {
+		rules += fmt.Sprintf("  bot%d:\n", i)
+	}
+	a := launch(t, optionsFor(t, rules, ""))
+	edit := ruleCommand(others)
+	a.must(edit)
 	edit.Client = "one-more"
 	a.refuses(edit, "already 256 clients")
 }

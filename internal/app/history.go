@@ -22,10 +22,14 @@ func sample(before limiter.Totals, now limiter.Snapshot) console.Sample {
 		Refused: int(now.Totals.Refused - before.Refused),
 		Breaker: now.Breaker.State,
 		Used:    map[string]int{},
+		Outside: map[string]int{},
 	}
 	for _, pool := range now.Pools {
 		if pool.Kind == limiter.KindWeight && pool.Account == "" {
 			s.Used[pool.Name] = pool.Used
+			if pool.Outside > 0 {
+				s.Outside[pool.Name] = pool.Outside
+			}
 		}
 	}
 	return s

@@ -53,7 +53,7 @@ func troubles(r console.Report) []string {
 		all = append(all, r.Target.Problem)
 	}
 	if cluster := r.Engine.Cluster; cluster != nil && cluster.Degraded {
-		all = append(all, "DEGRADED: Redis is out of reach, so this member keeps to its share")
+		all = append(all, "DEGRADED: this member keeps to its own share")
 	}
 	if r.Engine.Breaker.State != limiter.Closed {
 		all = append(all, "the breaker is "+string(r.Engine.Breaker.State))

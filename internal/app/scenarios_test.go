@@ -167,6 +167,12 @@ func TestNoisyNeighbourIsSeenAndLeftRoom(t *testing.T) {
 			)
 			last := frames[len(frames)-1]
 			wantNoRefusalFromTheExchange(t, last)
+			if second := last.History[100]; second.Outside["spot"] == 0 || second.Outside["spot"] > second.Used["spot"] {
+				t.Errorf("the history lacks the outside weight: %+v", second)
+			}
+			if client(last, console.Housekeeper).Totals.Sent == 0 {
+				t.Errorf("Headroom's own calls are under another name: %+v", last.Engine.Clients)
+			}
 			if totals := last.Engine.Totals; totals.Delayed+totals.Refused == 0 {
 				t.Errorf("the bot never gave way: %+v", totals)
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom/headroom/internal/config"
 	"github.com/headroom/headroom/internal/console"
 	"github.com/headroom/headroom/limiter"
 	"github.com/headroom/headroom/limiter/rule"
@@ -53,7 +54,7 @@ func (e *editor) replay(d draft) (*limiter.Replay, error) {
 		return nil, err
 	}
 	rules := map[string][]rule.Rule{}
-	for _, name := range clientNames(d.clients, e.overlay.clients) {
+	for _, name := range config.ClientNames(d.clients, e.overlay.clients) {
 		rules[name] = d.rulesInForce(name, e.overlay)
 	}
 	return limiter.NewReplay(settings, rules)

@@ -139,7 +139,7 @@ func TestAnEmptyVariableNeverClearsRules(t *testing.T) {
 
 func TestInitWritesFilesThatCheckAcceptsAndNeverOverwrites(t *testing.T) {
 	inEmptyHome(t)
-	wantText(t, succeeds(t, "check"), "the built-in rules apply", "default rate GetTicker 20 1s refuse")
+	wantText(t, succeeds(t, "check"), "the built-in rules apply", "default rate GetTicker 20 1s fail")
 	succeeds(t, "init bots")
 	t.Setenv("RETRY_BUDGET", "2")
 	wantText(t, succeeds(t, "check"), "rules.yaml is valid", "GLOBAL_BINANCE_RPS 100 file", "RETRY_BUDGET 2 environment", "/api/v3/exchangeInfo 1m")

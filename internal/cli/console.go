@@ -54,7 +54,7 @@ on a built-in mock exchange, which needs no keys and no network.`,
 
 // finish stops an instance and returns its last report.
 func finish(cmd *cobra.Command, running *app.App) console.Report {
-	report, _ := running.Report(noCalls) // taken first, while the calls that are cut short still wait
+	report, _ := running.Report(0) // taken first, while the calls that are cut short still wait
 	if err := running.Close(); err != nil {
 		warn(cmd, err.Error())
 	}

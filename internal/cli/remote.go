@@ -13,9 +13,6 @@ import (
 	"github.com/headroom/headroom/limiter/rule"
 )
 
-// noCalls asks a backend for a report without the list of calls.
-const noCalls = math.MaxUint64
-
 func (f *placeFlags) dial() (*control.Client, error) {
 	kind, err := f.kind()
 	if err != nil {
@@ -62,7 +59,7 @@ func statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := backend.Report(noCalls)
+		report, err := backend.Report(0) // the latest calls tell what is refusing just now
 		if err != nil {
 			return err
 		}

@@ -76,7 +76,7 @@ func checkCommand(build Build) *cobra.Command {
 			return err
 		}
 		doc := file.Document()
-		settings, values, err := config.Resolve(doc, env, nil)
+		_, values, err := config.Resolve(doc, env, nil)
 		if err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func checkCommand(build Build) *cobra.Command {
 		if file.BuiltIn() {
 			source = "No rules file was found, so the built-in rules apply."
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "%s Daily windows follow %s.\n", source, settings.Timezone)
+		fmt.Fprintln(cmd.OutOrStdout(), source)
 		return printDocument(cmd.OutOrStdout(), doc, values)
 	}
 	return cmd
@@ -115,7 +115,7 @@ func printDocument(w io.Writer, doc config.Document, values []config.Value) erro
 	var rules, settings, weights, cache []string
 	for _, c := range doc.Clients {
 		for _, r := range c.Rules {
-			action := "refuse"
+			action := "fail"
 			if r.Delay {
 				action = "delay"
 			}

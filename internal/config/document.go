@@ -7,12 +7,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/headroom/headroom/limiter"
+	"github.com/headroom/headroom/internal/console"
 	"github.com/headroom/headroom/limiter/rule"
 )
 
@@ -20,15 +21,14 @@ const (
 	formatVersion = 1
 
 	// DefaultClient is the client of a call that names none.
-	DefaultClient = "default"
+	DefaultClient = console.DefaultClient
 	// MaxClients is how many clients a file may list, and a running instance may know.
 	MaxClients = 256
 )
 
 // Document is what a rules file says. The zero Document is a file that says nothing.
 type Document struct {
-	Timezone string                   // "" if the file does not set it
-	Settings map[string]string        // by upper-case name, as ParseSetting returns them
+	Settings map[string]string        // as ParseSetting returns them; the time zone is one of them
 	Clients  []Client                 // in the file's order
 	Weights  map[string]int           // by route: "GET /api/v3/trades"
 	Cache    map[string]time.Duration // by path: "/api/v3/exchangeInfo"
@@ -50,7 +50,17 @@ func (d Document) Rules(client string) []rule.Rule {
 	return nil
 }
 
-func (d Document) zone() string { return cmp.Or(d.Timezone, limiter.Defaults().Timezone) }
+// ClientNames returns each name once, in the order in which they first appear.
+func ClientNames(lists ...[]Client) []string {
+	var names []string
+	seen := map[string]bool{}
+	for _, c := range slices.Concat(lists...) {
+		if !seen[c.Name] {
+			names, seen[c.Name] = append(names, c.Name), true
+		}
+	}
+	return names
+}
 
 // Warnings returns what is valid in the document but may surprise its author.
 func (d Document) Warnings() []string {
@@ -89,7 +99,8 @@ func (d Document) canonicalJSON(settings map[string]string) []byte {
 		Clients  []Client          `json:"clients,omitempty"`
 		Weights  map[string]int    `json:"weights,omitempty"`
 		Cache    map[string]string `json:"cache,omitempty"`
-	}{formatVersion, d.zone(), settings, nil, d.Weights, map[string]string{}}
+	}{formatVersion, settings[keyTimezone], maps.Clone(settings), nil, d.Weights, map[string]string{}}
+	delete(form.Settings, keyTimezone)
 	for _, c := range d.Clients {
 		if len(c.Rules) > 0 {
 			c.Rules = slices.SortedFunc(slices.Values(c.Rules), func(a, b rule.Rule) int { return cmp.Compare(a.Names, b.Names) })
@@ -118,6 +129,9 @@ func ParseClientName(text string) (string, error) {
 	}
 	if slices.Contains(reservedNames, name) {
 		return "", fmt.Errorf("client name %q: the proxy uses /%s itself; write a name such as %s-bot", name, name, name)
+	}
+	if name == console.Housekeeper { // a rule meant for a bot would starve the clock's sync
+		return "", fmt.Errorf("client name %q: Headroom makes its own calls under that name; write one such as grid-1", name)
 	}
 	return name, nil
 }

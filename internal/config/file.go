@@ -19,8 +19,8 @@ const (
 	rulesVariable = "HEADROOM_RULES"
 )
 
-// ErrChanged is returned by Save when the file holds changes that Reload has not taken in yet.
-var ErrChanged = errors.New("the file has changed since it was read, so nothing was saved")
+// errChanged is returned by Save when the file holds changes that Reload has not taken in yet.
+var errChanged = errors.New("the file has changed since it was read, so nothing was saved")
 
 // File is the rules file of a running instance. It remembers the last good version, which is what
 // tells an edit made at run time from one made in an editor. Only Path and Watch may be called
@@ -76,9 +76,6 @@ func (f *File) BuiltIn() bool { return f.builtIn }
 // Document returns what the last good version of the file says. The caller must not change it.
 func (f *File) Document() Document { return f.doc }
 
-// Unsaved reports whether the settings or rules of running differ from the file's.
-func (f *File) Unsaved(running Document) bool { return !f.doc.Equal(f.withEdits(running)) }
-
 // withEdits takes from running the parts of a document that can be edited at run time.
 func (f *File) withEdits(running Document) Document {
 	doc := f.doc
@@ -110,7 +107,7 @@ func (f *File) Reload(running Document) (Document, []Conflict, error) {
 
 // Save writes running's Settings and Clients into the file, atomically, keeping its comments and
 // layout. A file that is gone or blank is written again from its last good version. One that is
-// broken, or has changed (ErrChanged), is left alone.
+// broken, or has changed, is left alone.
 func (f *File) Save(running Document) error {
 	data, err := f.currentText()
 	if err != nil {
@@ -143,7 +140,7 @@ func (f *File) currentText() ([]byte, error) {
 		return nil, fmt.Errorf("%w (nothing was saved: mend or delete the file first)", err)
 	}
 	if !disk.Equal(f.doc) {
-		return nil, pathError(f.path, ErrChanged)
+		return nil, pathError(f.path, errChanged)
 	}
 	return data, nil
 }

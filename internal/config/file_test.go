@@ -91,7 +91,7 @@ func TestReloadKeepsBothSidesOrReportsTheConflict(t *testing.T) {
 		must(t, err)
 		write(t, f.Path(), string(disk))
 		running := edited(t, base, "a", tc.ours...)
-		if err := f.Save(running); !errors.Is(err, ErrChanged) || contentOf(t, f.Path()) != string(disk) {
+		if err := f.Save(running); !errors.Is(err, errChanged) || contentOf(t, f.Path()) != string(disk) {
 			t.Errorf("%s: saving over an unseen change gave %v", name, err)
 		}
 		merged, conflicts, err := f.Reload(running)
@@ -102,7 +102,7 @@ func TestReloadKeepsBothSidesOrReportsTheConflict(t *testing.T) {
 		if (len(conflicts) > 0) != (tc.conflict != "") || len(conflicts) > 0 && !strings.Contains(conflicts[0].String(), tc.conflict) {
 			t.Errorf("%s: conflicts %v, want %q", name, conflicts, tc.conflict)
 		}
-		if must(t, f.Save(merged)); f.Unsaved(merged) || !mustParse(t, contentOf(t, f.Path())).Equal(merged) {
+		if must(t, f.Save(merged)); !f.Document().Equal(merged) || !mustParse(t, contentOf(t, f.Path())).Equal(merged) {
 			t.Errorf("%s: the merged rules were not saved", name)
 		}
 	}
@@ -112,7 +112,7 @@ func TestABrokenFileIsNeitherUsedNorOverwritten(t *testing.T) {
 	f := openText(t, twoRules)
 	running := edited(t, f.Document(), "a", "rate Buy 1 1s")
 	write(t, f.Path(), twoRules+"half: [")
-	if _, _, err := f.Reload(running); err == nil || f.Save(running) == nil || !f.Unsaved(running) {
+	if _, _, err := f.Reload(running); err == nil || f.Save(running) == nil || f.Document().Equal(running) {
 		t.Error("the broken file was accepted")
 	}
 	if contentOf(t, f.Path()) != twoRules+"half: [" {

@@ -37,7 +37,7 @@ func merge(base, running, disk Document) (Document, []Conflict) {
 			merged.Settings[name] = ours
 		}
 	}
-	for _, name := range clientNames(disk, running) {
+	for _, name := range ClientNames(disk.Clients, running.Clients) {
 		rules, clashes := mergeRules(name, base.Rules(name), running.Rules(name), disk.Rules(name))
 		conflicts = append(conflicts, clashes...)
 		if len(rules) > 0 || slices.ContainsFunc(disk.Clients, func(c Client) bool { return c.Name == name }) {
@@ -96,15 +96,4 @@ func describe(rules []rule.Rule, names rule.Set) string {
 		}
 	}
 	return cmp.Or(strings.Join(lines, "; "), "no rule")
-}
-
-// clientNames returns the clients of first, then those that only second has.
-func clientNames(first, second Document) []string {
-	var names []string
-	for _, c := range slices.Concat(first.Clients, second.Clients) {
-		if !slices.Contains(names, c.Name) {
-			names = append(names, c.Name)
-		}
-	}
-	return names
 }

@@ -65,10 +65,11 @@ func parseText(text string) (Document, error) {
 		return doc, err
 	}
 	sections, err := entries(root, "version: 1", topKey)
+	var zone string
 	for _, section := range sections {
 		switch section.name {
 		case keyTimezone:
-			doc.Timezone, err = parseValue(section, parseTimezone)
+			zone, err = parseValue(section, func(_, text string) (string, error) { return parseTimezone(text) })
 		case keySettings:
 			doc.Settings, err = parseSettings(section.value)
 		case keyClients:
@@ -79,8 +80,14 @@ func parseText(text string) (Document, error) {
 			doc.Cache, err = parseTable(section.value, "/api/v3/exchangeInfo: 60s", parsePath, parseCacheAge)
 		}
 		if err != nil {
-			break
+			return doc, err
 		}
+	}
+	if zone != "" {
+		if doc.Settings == nil {
+			doc.Settings = map[string]string{}
+		}
+		doc.Settings[keyTimezone] = zone
 	}
 	return doc, err
 }
@@ -137,22 +144,16 @@ func parseTable[T string | int | time.Duration](n *yaml.Node, example string,
 }
 
 func parseSettings(n *yaml.Node) (map[string]string, error) {
-	return parseTable(n, "global_binance_rps: 5", SettingName, parseSettingValue)
+	return parseTable(n, "global_binance_rps: 5", settingKey, parseSettingValue)
 }
 
-var zoneWord = regexp.MustCompile(`[a-z]+`)
-
-// parseTimezone also tries the two ways in which nearly all zones are spelt: Asia/Hong_Kong and UTC.
-func parseTimezone(_, text string) (string, error) {
-	titled := zoneWord.ReplaceAllStringFunc(strings.ToLower(text), func(word string) string {
-		return strings.ToUpper(word[:1]) + word[1:]
-	})
-	for _, name := range []string{text, titled, strings.ToUpper(text)} {
-		if _, err := time.LoadLocation(name); err == nil && name != "" {
-			return name, nil
-		}
+// settingKey reads a key under settings.
+func settingKey(text string) (string, error) {
+	name, err := SettingName(text)
+	if name == keyTimezone {
+		return "", errors.New("timezone does not go under settings; write it at the start of a line, as in timezone: UTC")
 	}
-	return "", fmt.Errorf("%.40q is not a time zone; write an IANA name, such as Asia/Shanghai or UTC", text)
+	return name, err
 }
 
 var (

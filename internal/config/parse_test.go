@@ -47,8 +47,7 @@ func mustRules(t testing.TB, lines ...string) []rule.Rule {
 
 func TestVersion1SampleOpens(t *testing.T) {
 	want := Document{
-		Timezone: "Asia/Shanghai",
-		Settings: map[string]string{"GLOBAL_BINANCE_RPS": "5", "GLOBAL_CB_COOLDOWN": "45s"},
+		Settings: map[string]string{"timezone": "Asia/Shanghai", "GLOBAL_BINANCE_RPS": "5", "GLOBAL_CB_COOLDOWN": "45s"},
 		Clients: []Client{{"default", mustRules(t, "rate GetTicker,GetDepth 20 1s", "rate CreateOrder,CancelOrder 5 1s delay",
 			"quota GetRecords 2000 @0800", "quota * 60 1m")}},
 		Weights: map[string]int{"GET /api/v3/trades": 25},
@@ -63,6 +62,12 @@ func TestFilesAsPeopleSaveThemMeanTheSame(t *testing.T) {
 	clean := contentOf(t, "testdata/rules-v1.yaml")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	meaning := func(text string) string {
+		doc := mustParse(t, text)
+		_, values, err := Resolve(doc, Env{}, nil)
+		must(t, err)
+		return string(doc.JSON(values))
+	}
 	for name, text := range map[string]string{
 		"BOM and CRLF":     byteOrderMark + swap("\n", "\r\n"),
 		"UTF-16":           utf16,
@@ -76,24 +81,24 @@ func TestFilesAsPeopleSaveThemMeanTheSame(t *testing.T) {
 		"defaults omitted": swap("version: 1\ntimezone: Asia/Shanghai\n", ""),
 		"nothing added":    swap("weights:", "      - {mode: rate, name: GetOrder, count: 0}\n  idle:\nweights:"),
 	} {
-		if got := mustParse(t, text); !got.Equal(mustParse(t, clean)) {
+		if got := meaning(text); got != meaning(clean) {
 			t.Errorf("%s reads as %+v", name, got)
 		}
 	}
-	if mustParse(t, swap("count: 20,", "count: 21,")).Equal(mustParse(t, clean)) {
-		t.Error("another count reads as the same")
+	if meaning(swap("count: 20,", "count: 21,")) == meaning(clean) || meaning(swap("Asia/Shanghai", "UTC")) == meaning(clean) {
+		t.Error("another count or time zone reads as the same")
 	}
 }
 
 func manyClients(n int) string {
-	text := "clients:\n"
+	var text strings.Builder
 	for i := range n {
-		text += fmt.Sprintf("  bot%d:\n    rules:\n", i)
+		fmt.Fprintf(&text, "  bot%d:\n    rules:\n", i)
 		for f := range rule.Function(rule.NumFunctions) {
-			text += fmt.Sprintf("      - {mode: rate, name: %s, count: 5, window: 1s, action: delay}\n", f)
+			fmt.Fprintf(&text, "      - {mode: rate, name: %s, count: 5, window: 1s, action: delay}\n", f)
 		}
 	}
-	return text
+	return "clients:\n" + text.String()
 }
 
 func TestFaultsGiveLineAndCause(t *testing.T) {
@@ -101,6 +106,10 @@ func TestFaultsGiveLineAndCause(t *testing.T) {
 	bomb := "a: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+	}
+	tooManyClients := "clients:\n"
+	for i := range MaxClients + 1 {
+		tooManyClients += fmt.Sprintf("  bot%d:\n", i)
 	}
 	for text, want := range map[string]string{
 		"":                                      "1: the file is empty",
@@ -115,6 +124,8 @@ func TestFaultsGiveLineAndCause(t *testing.T) {
 		"version: 1\nVersion: 1":                "2: version is given twice, on lines 1 and 2",
 		"version: 1\n---\nversion: 1":           "3: a second YAML document",
 		"timezone: Mars/Base":                   "1: timezone: \"Mars/Base\" is not a time zone",
+		"settings:\n  timezone: UTC":            "2: timezone does not go under settings",
+		"clients:\n  Headroom:":                 "2: client name \"headroom\": Headroom makes its own calls",
 		"settings:\n\tretry_budget: 1":          "2: the line is indented with a tab",
 		"settings:\n  retry_buget: 1":           "2: unknown setting \"retry_buget\"; did you mean RETRY_BUDGET?",
 		"settings:\n  urgent_reserve: 0,5":      "2: URGENT_RESERVE: \"0,5\" has a comma; write 0.5",
@@ -129,7 +140,7 @@ func TestFaultsGiveLineAndCause(t *testing.T) {
 		"clients:\n  a:\n    - mode: rate":      "3: expected keys with values here, such as rules:",
 		"clients: &c\n  a: *c":                  "2: too much here",
 		bomb:                                    "too much here",
-		manyClients(MaxClients + 1):             "more than 256 clients",
+		tooManyClients:                          "more than 256 clients",
 		strings.Repeat("#", maxFileBytes+1):     "rules.yaml: the file is larger than 1 MiB",
 
 		rules + "      mode: rate":                                         "4: rules: expected a list",

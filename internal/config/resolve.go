@@ -24,15 +24,15 @@ const (
 
 // Value is a setting as it is in force.
 type Value struct {
-	Name    string // the environment variable
+	Name    string // the environment variable, or "timezone"
 	Text    string // as ParseSetting returns it
 	Default string
 	Origin  Origin
 	Meaning string // one line
 }
 
-// ParseSetting checks a setting as it was typed, in any letter case, and returns its upper-case
-// name and the one spelling of its value.
+// ParseSetting checks a setting as it was typed, in any letter case, and returns the one spelling
+// of its name and of its value.
 func ParseSetting(name, text string) (canonicalName, canonicalText string, err error) {
 	if name, err = SettingName(name); err != nil {
 		return "", "", err
@@ -43,7 +43,7 @@ func ParseSetting(name, text string) (canonicalName, canonicalText string, err e
 	return name, text, nil
 }
 
-// Resolve layers the live edits (by upper-case name), the environment, the env file, the rules
+// Resolve layers the live edits (by name), the environment, the env file, the rules
 // file and the defaults. It returns the engine's settings, and every value with its origin.
 func Resolve(file Document, env Env, live map[string]string) (limiter.Settings, []Value, error) {
 	resolved := limiter.Defaults()
@@ -58,7 +58,6 @@ func Resolve(file Document, env Env, live map[string]string) (limiter.Settings, 
 		}
 		values[i].Text = s.format(resolved)
 	}
-	resolved.Timezone = file.zone()
 	return resolved, values, nil
 }
 
@@ -66,6 +65,7 @@ func topLayer(name string, file Document, env Env, live map[string]string) (stri
 	switch {
 	case live[name] != "":
 		return live[name], FromLive
+	case name == keyTimezone:
 	case processVariable(name) != "":
 		return processVariable(name), FromEnvironment
 	case env.values[name] != "":
@@ -90,16 +90,16 @@ func settingNames() []string {
 }
 
 func findSetting(text string) (setting, error) {
-	name := strings.ToUpper(strings.TrimSpace(text))
+	name := strings.TrimSpace(text)
 	for _, s := range settings {
-		if s.name == name {
+		if strings.EqualFold(s.name, name) {
 			return s, nil
 		}
 	}
 	return setting{}, fmt.Errorf("unknown setting %.40q; did you mean %s?", text, cmp.Or(rule.Nearest(name, settingNames()), settings[0].name))
 }
 
-// SettingName returns the upper-case name of a setting that is written in any letter case.
+// SettingName returns the name of a setting that is written in any letter case.
 func SettingName(text string) (string, error) {
 	s, err := findSetting(text)
 	return s.name, err

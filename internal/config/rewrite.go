@@ -30,9 +30,10 @@ func rewrite(data []byte, want Document) ([]byte, error) {
 		return nil, errEncoding
 	}
 	changed, err := spliceDocument(text, want)
-	if err != nil { // an edit to what an alias shares must not reach the other users
-		if text, err = spliceText(text, (*splicer).expandAliases); err == nil {
-			changed, err = spliceDocument(text, want)
+	// An edit to what an alias shares must not reach its other users.
+	for reach := aliasesInEdited; err != nil && reach <= allAliases; reach++ {
+		if expanded, expandErr := expandAliases(text, want, reach); expandErr == nil && expanded != text {
+			changed, err = spliceDocument(expanded, want)
 		}
 	}
 	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
@@ -68,12 +69,15 @@ func spliceDocument(text string, want Document) (string, error) {
 	}
 	changed, err := spliceText(text, func(s *splicer, root *yaml.Node) {
 		settings := s.section(root, find(root, keySettings, topKey), func(n *yaml.Node) []item {
-			return s.values(n, SettingName, settingNames(), have.Settings, want.Settings)
+			names := slices.DeleteFunc(settingNames(), func(name string) bool { return name == keyTimezone })
+			remove, add := s.values(n, settingKey, names, have.Settings, want.Settings)
+			return s.finish(n, remove, add)
 		})
 		clients := s.section(root, find(root, keyClients, topKey), func(n *yaml.Node) []item {
 			return s.clients(n, have, want)
 		})
-		s.edit(root, nil, append(settings, clients...))
+		remove, zone := s.values(root, topKey, []string{keyTimezone}, have.Settings, want.Settings)
+		s.edit(root, remove, slices.Concat(zone, settings, clients))
 	})
 	if got, parseErr := parseText(changed); err != nil || parseErr != nil || !got.Equal(want) {
 		return "", errLayout
@@ -108,10 +112,9 @@ func (s *splicer) finish(n *yaml.Node, remove []*yaml.Node, add []item) []item {
 	return add
 }
 
-// values changes the keys of a mapping whose wanted text differs. No text means no key.
-func (s *splicer) values(n *yaml.Node, parseKey func(string) (string, error), names []string, have, want map[string]string) []item {
-	var remove []*yaml.Node
-	var add []item
+// values changes the values of a mapping whose wanted text differs, and returns the keys that
+// must go and come. No text means no key.
+func (s *splicer) values(n *yaml.Node, parseKey func(string) (string, error), names []string, have, want map[string]string) (remove []*yaml.Node, add []item) {
 	for _, name := range names {
 		value := item{key: strings.ToLower(name), text: scalarText(want[name])}
 		switch e := find(n, name, parseKey); {
@@ -124,12 +127,12 @@ func (s *splicer) values(n *yaml.Node, parseKey func(string) (string, error), na
 			s.setValue(n, e.key, value)
 		}
 	}
-	return s.finish(n, remove, add)
+	return remove, add
 }
 
 func (s *splicer) clients(n *yaml.Node, have, want Document) []item {
 	var add []item
-	for _, name := range clientNames(have, want) {
+	for _, name := range ClientNames(have.Clients, want.Clients) {
 		if slices.Equal(have.Rules(name), want.Rules(name)) {
 			continue
 		}
@@ -160,7 +163,8 @@ func (s *splicer) rules(list *yaml.Node, want []rule.Rule) []item {
 			if have.Count <= 0 { // its action was not read
 				texts[rule.FieldAction] = "unknown"
 			}
-			s.values(resolve(n), ruleKey, ruleFields, texts, ruleTexts(want[i]))
+			gone, added := s.values(resolve(n), ruleKey, ruleFields, texts, ruleTexts(want[i]))
+			s.edit(resolve(n), gone, added)
 			want = slices.Delete(want, i, i+1)
 		case have.Count > 0 || have.Names&named != 0: // a rule that is turned off may stay
 			remove = append(remove, n)

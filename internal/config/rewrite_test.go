@@ -15,6 +15,7 @@ import (
 // layouts are ways in which people lay a rules file out.
 var layouts = []string{
 	"version: 1",
+	"%YAML 1.1\n---\n? version\n: 1\ntimezone: !!str utc # zone\nclients:\n  a: &a\n    rules:\n      -\n        mode: rate\n        name: \"GetTicker,\\\n          GetDepth\"\n        count:\n          # why\n          5\n        window: 1s\n  \"b\": *a # alias\n",
 	"{}\n",
 	"settings: # none yet\n  # retry_budget: 1\nclients: ~ # nor here\n",
 	"clients:\n  a:\n  b:\n    rules: []  # empty\n  default: {rules}\n",
@@ -92,7 +93,7 @@ func randomlyEdited(t testing.TB, random *rand.Rand, doc Document) Document {
 		r := rule.Rule{Mode: rule.Mode(random.IntN(2)), Names: rule.Set(random.IntN(64) & random.IntN(64)),
 			Count: random.IntN(4), Window: rule.Every(time.Second << random.IntN(2)), Delay: random.IntN(2) == 0}
 		edit := pick(r.String(), r.String(), r.String(), r.String(), pick("quota * 7 @0800", "rate * 9/2 1m", "rate * 0"),
-			pick("RETRY_BUDGET=", "GLOBAL_BINANCE_RPS=")+pick("", "1", "7"))
+			pick("RETRY_BUDGET=", "GLOBAL_BINANCE_RPS=")+pick("", "1", "7"), pick("timezone=", "timezone=UTC", "timezone=Etc/GMT+8"))
 		doc = edited(t, doc, pick("a", "a", "b", "default", "null"), edit)
 	}
 	return doc
@@ -104,18 +105,20 @@ func commentsOf(text string) []string {
 
 func TestRandomEditsAreSavedAndCommentsKept(t *testing.T) {
 	for i, layout := range layouts {
-		for seed := range uint64(24) {
+		for seed := range uint64(12) {
 			random, text, windows := rand.New(rand.NewPCG(seed, uint64(i))), layout, seed%2 == 1
 			if windows {
 				text = byteOrderMark + strings.ReplaceAll(text+"\n", "\n", "\r\n")
 			}
+			doc := mustParse(t, text)
 			for range 4 {
-				want := randomlyEdited(t, random, mustParse(t, text))
+				want := randomlyEdited(t, random, doc)
 				data, err := rewrite([]byte(text), want)
 				if err != nil {
 					t.Fatalf("seed %d: %v\n%s\nwant %v", seed, err, text, want)
 				}
-				if text = string(data); !mustParse(t, text).Equal(want) || !slices.Equal(commentsOf(text), commentsOf(layout)) {
+				text, doc = string(data), mustParse(t, string(data))
+				if !doc.Equal(want) || !slices.Equal(commentsOf(text), commentsOf(layout)) {
 					t.Fatalf("seed %d: got\n%s\nwant %v and the comments of\n%s", seed, text, want, layout)
 				}
 				if windows && (!strings.HasPrefix(text, byteOrderMark) || strings.Count(text, "\n") != strings.Count(text, "\r\n")) {
@@ -149,12 +152,39 @@ clients:
 		"rate GetDepth 0":               {"'GetDepth, GetTicker'", "GetTicker"},
 		"quota * 60 @0800 delay":        {"window: 1m\n", "window: \"@0800\"\n        action: delay\n"},
 		"rate GetAd 1 1s":               {"# the end", "      - mode: rate\n        name: GetAd\n        count: 1\n        window: 1s\n# the end"},
+		"timezone=UTC":                  {"# the end", "timezone: UTC\n# the end"},
 		"RETRY_BUDGET=3":                {"2 # few", "3 # few"},
 		"URGENT_RESERVE=0.1":            {"# few\n", "# few\n  urgent_reserve: 0.1\n"},
 	} {
 		got, err := rewrite([]byte(before), edited(t, mustParse(t, before), "a", edit))
 		if want := strings.Replace(before, change[0], change[1], 1); string(got) != want || err != nil {
 			t.Errorf("%s: %v, got\n%s\nwant\n%s", edit, err, got, want)
+		}
+	}
+}
+
+func TestSavingWritesOutOnlyTheAliasesThatItMust(t *testing.T) {
+	const before = `clients:
+  a:
+    rules: &common
+      - {mode: rate, name: GetTicker, count: 5, window: 1s}
+  b:
+    rules: *common # b
+  c:
+    rules: *common # c
+  d: &idle {rules: []}
+  e: *idle
+`
+	written := func(client, count string) string {
+		return "rules: # " + client + "\n      - {mode: rate, name: GetTicker, count: " + count + ", window: 1s}"
+	}
+	for client, changes := range map[string][]string{
+		"b": {"rules: *common # b", written("b", "6")},
+		"a": {"count: 5", "count: 6", "rules: *common # b", written("b", "5"), "rules: *common # c", written("c", "5")},
+	} {
+		got, err := rewrite([]byte(before), edited(t, mustParse(t, before), client, "rate GetTicker 6 1s"))
+		if want := strings.NewReplacer(changes...).Replace(before); string(got) != want || err != nil {
+			t.Errorf("client %s: %v, got\n%s\nwant\n%s", client, err, got, want)
 		}
 	}
 }

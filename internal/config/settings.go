@@ -2,7 +2,10 @@ package config
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/headroom/headroom/limiter"
@@ -23,7 +26,8 @@ type field struct {
 // all keeps the rows of the table short.
 type all = limiter.Settings
 
-// settings is in the order in which they are shown.
+// settings is in the order in which they are shown. Each name is an environment variable, but for
+// the time zone, which is a key at the top of the rules file.
 var settings = []setting{
 	{"GLOBAL_BINANCE_RPS", "Calls a second from all clients together; 0 is off",
 		decimal(func(s *all) *float64 { return &s.GlobalRPS })},
@@ -65,6 +69,8 @@ var settings = []setting{
 		whole(func(s *all) *int { return &s.MissingAdMax })},
 	{"ENGINE_BINANCE_RANGE_TTL_SEC", "Time that an ad's allowed price range is kept",
 		seconds(func(s *all) *time.Duration { return &s.PriceRangeTTL })},
+	{keyTimezone, "Time zone of daily windows such as @0800",
+		bind(func(s *all) *string { return &s.Timezone }, parseTimezone, strings.Clone)},
 }
 
 const syncOn1000 = "BINANCE_RETRY_SYNC_ON_1000"
@@ -113,4 +119,19 @@ func functions(at func(*all) *rule.Set) field {
 		}
 		return set.String()
 	})
+}
+
+var zoneWord = regexp.MustCompile(`[a-z]+`)
+
+// parseTimezone also tries the two ways in which nearly all zones are spelt: Asia/Hong_Kong and UTC.
+func parseTimezone(text string) (string, error) {
+	titled := zoneWord.ReplaceAllStringFunc(strings.ToLower(text), func(word string) string {
+		return strings.ToUpper(word[:1]) + word[1:]
+	})
+	for _, name := range []string{text, titled, strings.ToUpper(text)} {
+		if _, err := time.LoadLocation(name); err == nil && name != "" {
+			return name, nil
+		}
+	}
+	return "", fmt.Errorf("%.40q is not a time zone; write an IANA name, such as Asia/Shanghai or UTC", text)
 }

@@ -42,6 +42,14 @@ func TestEachLayerBeatsThoseBelow(t *testing.T) {
 	expect(valueOf(t, name, file, env, map[string]string{name: "0"}), "0", FromLive)
 }
 
+func TestTheTimezoneIsNoVariable(t *testing.T) {
+	t.Setenv("timezone", "Europe/Paris") // on Windows this is also TIMEZONE, which other programs set
+	file := mustParse(t, "timezone: utc")
+	if got := valueOf(t, "timezone", file, Env{}, nil); got.Text != "UTC" || got.Origin != FromFile {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestTheQueueFollowsConcurrencyUnlessSet(t *testing.T) {
 	for text, want := range map[string]string{
 		"settings: {global_max_concurrent: 30}":                      "30",
@@ -57,7 +65,7 @@ func TestEachSettingHasAFieldOfItsOwn(t *testing.T) {
 	owners := map[string]string{}
 	for _, s := range settings {
 		changed := limiter.Defaults()
-		for _, text := range []string{"1", "7", "0.25"} {
+		for _, text := range []string{"1", "7", "0.25", "UTC"} {
 			_ = s.set(&changed, text) // one of these suits each kind and is not its default
 		}
 		for field, value := range reflect.ValueOf(changed).Fields() {
@@ -66,7 +74,7 @@ func TestEachSettingHasAFieldOfItsOwn(t *testing.T) {
 			}
 		}
 	}
-	if fields := reflect.TypeFor[limiter.Settings]().NumField() - 1; len(owners) != fields || len(settings) != fields { // all but the time zone
+	if fields := reflect.TypeFor[limiter.Settings]().NumField(); len(owners) != fields || len(settings) != fields {
 		t.Errorf("%d settings reach %d of %d fields: %v", len(settings), len(owners), fields, owners)
 	}
 }

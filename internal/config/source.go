@@ -114,7 +114,11 @@ func itemCount(n *yaml.Node) int {
 func (s *source) itemStart(n *yaml.Node, i int) int {
 	switch {
 	case n.Kind == yaml.MappingNode:
-		return s.start(n.Content[2*i])
+		at := s.start(n.Content[2*i])
+		if before := strings.TrimRight(s.text[:at], " "); strings.HasSuffix(before, "?") { // an explicit key
+			return len(before) - 1
+		}
+		return at
 	case isFlow(n):
 		return s.start(n.Content[i])
 	case i == 0:

@@ -192,34 +192,3 @@ func (s *splicer) removeFlow(n *yaml.Node, lastKept int, removed []int) {
 		s.replace(from, to, "")
 	}
 }
-
-// expandAliases writes out what each alias under n stands for.
-func (s *splicer) expandAliases(n *yaml.Node) {
-	if n.Kind == yaml.AliasNode {
-		s.replace(s.start(n), s.end(n), nodeItem(n).flowValue())
-	}
-	for _, child := range n.Content {
-		s.expandAliases(child)
-	}
-}
-
-func nodeItem(n *yaml.Node) item {
-	var it item
-	switch n = resolve(n); {
-	case isNull(n), n.Kind == yaml.MappingNode && len(n.Content) == 0:
-		it.text = "null"
-	case n.Kind == yaml.ScalarNode:
-		it.text = scalarText(n.Value)
-	case n.Kind == yaml.MappingNode:
-		for pair := range slices.Chunk(n.Content, 2) {
-			child := nodeItem(pair[1])
-			child.key = nodeItem(pair[0]).text
-			it.children = append(it.children, child)
-		}
-	default:
-		for _, element := range n.Content {
-			it.children = append(it.children, nodeItem(element))
-		}
-	}
-	return it
-}
