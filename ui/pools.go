@@ -99,7 +99,7 @@ func poolColumns(pools []pool, threshold float64, room int, full bool) []column[
 	}
 	names := widest(pools, name)
 	return []column[pool]{
-		{title: "POOL", width: min(names, max(11, inFull(min(room/3, 20)))), most: names, text: func(p pool) span { return plain.of(name(p)) }},
+		{title: "POOL", width: min(names, max(11, inFull(min(room/3, 20)))), most: names, draw: func(a area, p pool) { a.write(plain.of(shorten(name(p), a.w))) }},
 		{title: "ACCOUNT", width: inFull(8), spare: 4, text: func(p pool) span { return muted.of(cmp.Or(p.Account, "this IP")) }},
 		{width: 8, most: 90, draw: func(a area, p pool) { drawPoolGauge(a, p, threshold) }},
 		{width: 4, right: true, text: func(p pool) span { return bold.of(percent(shareOf(p.Used, p.Limit))) }},

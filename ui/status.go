@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/headroom/headroom/internal/console"
@@ -32,27 +33,24 @@ func (f *Frame) drawStatus(body *area) {
 		banners = []finding{lost}
 	}
 	room := body.part(0, 0, body.w, max(body.h/3, 1))
-	rows := room.h
-	for _, banner := range banners {
-		strip := banner.draw(&room, 3, bad|bold)
-		strip.mark(bad | reverse)
-	}
+	rows, lines := room.h, banners
 	if len(banners) == 0 && !f.Report.Engine.At.IsZero() {
-		diagnose(&f.Report, f.Calls).draw(&room, 2, plain)
+		lines = []finding{diagnose(&f.Report, f.Calls)}
 	}
-	drawNotices(&room, notices(&f.Report))
-	body.cutTop(rows - room.h)
-}
-
-// drawNotices keeps a row for each notice that is still to come, and counts those that get none.
-func drawNotices(room *area, all []finding) {
-	for i, notice := range all {
-		later := len(all) - i - 1
-		if room.h == 1 && i > 0 && later > 0 {
-			notice = found("WARNING", warn, "%d more; `headroom status` lists them all.", later+1)
+	lines = slices.Concat(lines, notices(&f.Report))
+	for i, line := range lines {
+		later := len(lines) - i - 1
+		mostRows := clamp(room.h-later, 1, 3) // a row is kept for each that is still to come
+		switch {
+		case room.h == 1 && i > 0 && later > 0:
+			found("WARNING", warn, "%d more; `headroom status` lists them all.", later+1).draw(&room, 1, plain)
+		case i < len(banners):
+			line.draw(&room, mostRows, bad|bold).mark(bad | reverse)
+		default:
+			line.draw(&room, mostRows, plain)
 		}
-		notice.draw(room, clamp(room.h-later, 1, 3), plain)
 	}
+	body.cutTop(rows - room.h)
 }
 
 // draw takes the rows that it needs from room, and returns them.

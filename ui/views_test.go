@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +55,10 @@ func TestViewsAt80x24(t *testing.T) {
 		{"a large bucket shows whole tokens", Overview, func(f *Frame) {
 			f.Report.Engine.Bucket = limiter.BucketStatus{Rate: 50, Capacity: 50, Tokens: 49.7}
 		}, `· 49/50`, ""},
+		{"holds leave room for a broken file", Overview, func(f *Frame) {
+			hold := limiter.Hold{Kind: limiter.HoldFirewall, Host: "api.binance.com", Until: noon.Add(time.Hour)}
+			f.Report.Engine.Holds, f.Report.File.Problem = slices.Repeat([]limiter.Hold{hold}, 4), "rules.yaml:3: wrong"
+		}, `(?s)(HOLD.*){4}FILE`, ""},
 		{"warnings that do not fit are counted", Overview, func(f *Frame) {
 			for i := range 9 {
 				f.Report.Warnings = append(f.Report.Warnings, fmt.Sprint("fault ", i, strings.Repeat(" word", 30)))

@@ -196,3 +196,10 @@ func TestTheDocsNameEveryCommandAndFlag(t *testing.T) {
 }
 
 var flagName = regexp.MustCompile(`(?m)^\s+(--[a-z-]+)`)
+
+func TestTheSummaryNamesTheRuleThatIsRefusingJustNow(t *testing.T) {
+	inEmptyHome(t)
+	write(t, "rules.yaml", "settings: {global_binance_rps: 0}\nclients: {default: {rules: [{mode: rate, name: GetTicker, count: 1, window: 1h}]}}\n")
+	write(t, "eager.yaml", "steps: [{caption: Polling, traffic: [{call: GetTicker, every: 20ms}]}]\n")
+	wantText(t, succeeds(t, "run --for 1s --scenario eager.yaml"), "LIMITING Rule GetTicker 1/1h refuses calls")
+}

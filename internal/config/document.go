@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/headroom/headroom/internal/console"
 	"github.com/headroom/headroom/limiter/rule"
@@ -115,7 +116,9 @@ func (d Document) canonicalJSON(settings map[string]string) []byte {
 	return append(text, '\n')
 }
 
-var clientName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
+var clientName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
+
+const longestClientName = 64 // in characters
 
 // reservedNames are the first segments of the proxy's own paths.
 var reservedNames = []string{"api", "sapi", "fapi", "dapi", "eapi", "papi", "bapi", "futures", "metrics", "healthz"}
@@ -124,7 +127,7 @@ var reservedNames = []string{"api", "sapi", "fapi", "dapi", "eapi", "papi", "bap
 // A name is a segment of the proxy's URLs, which is what limits it.
 func ParseClientName(text string) (string, error) {
 	name := strings.ToLower(strings.TrimSpace(text))
-	if !clientName.MatchString(name) {
+	if utf8.RuneCountInString(name) > longestClientName || !clientName.MatchString(name) {
 		return "", fmt.Errorf("client name %.40q: use up to 64 letters, digits, '-', '_' and '.', starting with a letter or digit, such as grid-1", text)
 	}
 	if slices.Contains(reservedNames, name) {

@@ -75,7 +75,7 @@ func NewPlayer(stage Stage) *Player {
 // CanPlay says why a scenario cannot be played on this stage, if it cannot.
 func (p *Player) CanPlay(s *Scenario) error {
 	switch {
-	case s.NeedsMock() && p.stage.Mock == nil:
+	case s.needsMock() && p.stage.Mock == nil:
 		return fmt.Errorf("scenario %s places orders or steers the mock, so it runs only on the built-in mock (--mock)", s.Name)
 	case s.NeedsKeys() && p.stage.Account.APIKey == "":
 		return fmt.Errorf("scenario %s makes signed calls; set BINANCE_API_KEY and BINANCE_API_SECRET", s.Name)

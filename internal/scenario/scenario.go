@@ -71,9 +71,9 @@ type Conditions struct {
 	Outside int           // Spot weight a second that another program on the IP spends
 }
 
-// NeedsMock reports whether the scenario trades, steers the mock or goes past the engine. Such a
+// needsMock reports whether the scenario trades, steers the mock or goes past the engine. Such a
 // scenario must never be played on any other target.
-func (s *Scenario) NeedsMock() bool {
+func (s *Scenario) needsMock() bool {
 	return slices.ContainsFunc(s.Steps, func(step Step) bool {
 		return step.Mock != Conditions{} || step.Unprotected || step.Repricer ||
 			slices.ContainsFunc(step.Traffic, func(t Stream) bool { return calls[t.Call].trades })
