@@ -48,6 +48,7 @@ func (s *Server) aim(w http.ResponseWriter, r *http.Request) (*client, *problem)
 	if refused := receiveBody(w, r); refused != nil {
 		return nil, refused
 	}
+	delete(r.Header, "Upgrade") // an offer of HTTP/2 or TLS, which Java's clients make unasked
 	r.URL.Scheme, r.URL.Host, r.URL.Path = upstream.Scheme, upstream.Host, upstream.Path+route.path
 	return s.client(route.client)
 }

@@ -38,7 +38,7 @@ func (g guard) check(r *http.Request) *problem {
 	if !address.IsLoopback() && !slices.ContainsFunc(g.allowed, func(p netip.Prefix) bool { return p.Contains(address) }) {
 		return refuse(http.StatusForbidden, "address", "%s is outside the networks given with --allow", address)
 	}
-	if r.URL.Host != "" || r.Method == http.MethodConnect || r.Header["Upgrade"] != nil {
+	if r.URL.Host != "" || r.Method == http.MethodConnect || wantsWebSocket(r.Header) {
 		return refuse(http.StatusBadRequest, "path", "Headroom is a base URL for REST calls, not an HTTP proxy, and carries no WebSocket; see `headroom connect`")
 	}
 	if header := webPageHeader(r.Header); header != "" {
@@ -50,8 +50,15 @@ func (g guard) check(r *http.Request) *problem {
 	return nil
 }
 
+func wantsWebSocket(h http.Header) bool {
+	return slices.ContainsFunc(h["Upgrade"], func(offer string) bool { return strings.Contains(strings.ToLower(offer), "websocket") })
+}
+
 // webPageHeader names a header that a browser adds on behalf of a page. Sec-Fetch-Mode is not one,
 // since Node sends it too, and a site of "none" is an address that the user typed.
+//
+// To a plain address other than loopback a browser sends no Sec-Fetch headers, and a page can
+// withhold the other two. The browser's language, which it cannot, is then the only mark.
 func webPageHeader(h http.Header) string {
 	switch site := h["Sec-Fetch-Site"]; {
 	case h["Origin"] != nil:
@@ -60,13 +67,15 @@ func webPageHeader(h http.Header) string {
 		return "Referer"
 	case len(site) > 0 && site[0] != "none":
 		return "Sec-Fetch-Site"
+	case h["Accept-Language"] != nil && h["Sec-Fetch-Mode"] == nil && strings.HasPrefix(h.Get("User-Agent"), "Mozilla/"):
+		return "Accept-Language"
 	}
 	return ""
 }
 
 // isOwnName stops DNS rebinding, in which a page reaches the proxy under the page's own name and so
 // sends no Origin. That takes a name which can be registered: not an address, a single label such
-// as a container's name, or a name in a reserved domain.
+// as a container's name, or a name in a private domain.
 func (g guard) isOwnName(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
@@ -75,8 +84,8 @@ func (g guard) isOwnName(host string) bool {
 		return true
 	}
 	host = strings.ToLower(host)
-	dot := strings.LastIndexByte(host, '.')
-	return dot < 0 || host == g.hostname || slices.Contains(reservedDomains, host[dot:])
+	return !strings.Contains(host, ".") || host == g.hostname ||
+		slices.ContainsFunc(privateDomains, func(domain string) bool { return strings.HasSuffix(host, domain) })
 }
 
-var reservedDomains = []string{".localhost", ".local", ".internal"}
+var privateDomains = []string{".localhost", ".local", ".internal", ".lan", ".home.arpa", ".svc"}

@@ -18,6 +18,10 @@ import (
 // sharedHeader marks a reply that cost no call of its own: "hit" or "merged".
 const sharedHeader = "X-Headroom-Cache"
 
+// joinTime is how long a flight takes new callers. One that has had no reply by then has stalled,
+// and would stall every bot that polls the same URL.
+const joinTime = 10 * time.Second
+
 // sharing answers identical public GETs with one call: those in flight together, and for a listed
 // path those that come soon after.
 type sharing struct {
@@ -40,6 +44,7 @@ type flightKey struct {
 type flight struct {
 	key     flightKey
 	leader  *client
+	began   time.Time
 	callers int // under sharing.mu
 	cancel  context.CancelFunc
 
@@ -60,9 +65,9 @@ func (s *sharing) ask(c *client, q question, r *http.Request) (*http.Response, e
 			return response, nil
 		}
 		f := s.flights[key]
-		if f == nil {
+		if f == nil || time.Since(f.began) >= joinTime {
 			ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
-			f = &flight{key: key, leader: c, callers: 1, cancel: cancel, done: make(chan struct{})}
+			f = &flight{key: key, leader: c, began: time.Now(), callers: 1, cancel: cancel, done: make(chan struct{})}
 			s.flights[key] = f
 			s.mu.Unlock()
 			return s.lead(r.Context(), f, r.WithContext(ctx))
@@ -79,7 +84,7 @@ func (s *sharing) ask(c *client, q question, r *http.Request) (*http.Response, e
 		select {
 		case <-f.done:
 		case <-r.Context().Done():
-			s.leave(f)
+			s.giveUp(f)
 			return nil, r.Context().Err()
 		}
 		switch refusal, refused := errors.AsType[*limiter.Refusal](f.err); {
@@ -97,7 +102,7 @@ func (s *sharing) ask(c *client, q question, r *http.Request) (*http.Response, e
 
 // lead makes the flight's call. It stays for the others even if its own caller has left.
 func (s *sharing) lead(caller context.Context, f *flight, r *http.Request) (*http.Response, error) {
-	stay := context.AfterFunc(caller, func() { s.leave(f) })
+	stay := context.AfterFunc(caller, func() { s.giveUp(f) })
 	f.err = http.ErrAbortHandler // what the others get should the call panic
 	defer s.land(f)
 
@@ -138,7 +143,16 @@ func (s *sharing) leave(f *flight) {
 	}
 }
 
-// forget needs the lock. A newer flight may already have taken the place of one that all had left.
+// giveUp is leave for a caller that has hung up. The flight takes nobody new, so that a bot which
+// has timed out and asks again gets a fresh call.
+func (s *sharing) giveUp(f *flight) {
+	s.mu.Lock()
+	s.forget(f)
+	s.mu.Unlock()
+	s.leave(f)
+}
+
+// forget needs the lock. A newer flight may already have taken f's place.
 func (s *sharing) forget(f *flight) {
 	if s.flights[f.key] == f {
 		delete(s.flights, f.key)
