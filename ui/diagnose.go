@@ -61,6 +61,10 @@ func diagnose(r *console.Report, calls []limiter.CallRecord) finding {
 	return found("SAFE", good, "Nothing is holding calls back.")
 }
 
+// roomForAnyCall is a share of a pool that leaves room for a heavy call, so that one which still
+// waits is leaving the rest to other clients.
+const roomForAnyCall = 0.9
+
 func diagnosePools(e *limiter.Snapshot, busy func(limiter.Gate) bool) (finding, bool) {
 	var fullest, slowed limiter.PoolStatus
 	for _, p := range e.Pools {
@@ -80,6 +84,8 @@ func diagnosePools(e *limiter.Snapshot, busy func(limiter.Gate) bool) (finding, 
 		return found("LIMITING", warn, "%s are at %d of %d: new ones wait up to %s.", capital(fullest.Name), fullest.Used, fullest.Limit, countdown(fullest.ResetIn)), true
 	case fullest.Kept > 0 && 2*fullest.Kept >= fullest.Limit-fullest.Used:
 		return found("LIMITING", warn, "%s is at %s, and other programs need the rest for %s.", capital(poolNoun(fullest)), percent(shareOf(fullest.Used, fullest.Limit)), countdown(fullest.ResetIn)), true
+	case fullest.Waiting > 0 && shareOf(fullest.Used+fullest.Kept, fullest.Limit) < roomForAnyCall-e.Settings.UrgentReserve && e.Cluster == nil:
+		return found("LIMITING", warn, "%s is at %s: a bot past its fair share waits up to %s.", capital(poolNoun(fullest)), percent(shareOf(fullest.Used, fullest.Limit)), countdown(fullest.ResetIn)), true
 	case fullest.Limit > 0:
 		return found("LIMITING", warn, "%s is at %s: calls that don't fit wait up to %s.", capital(poolNoun(fullest)), percent(shareOf(fullest.Used, fullest.Limit)), countdown(fullest.ResetIn)), true
 	case slowed.Backoff > 0:

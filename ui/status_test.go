@@ -61,14 +61,15 @@ func TestStatusSaysWhatHoldsCallsBackAndForHowLong(t *testing.T) {
 		"STOPPED The breaker is open: every call is refused for 12s": func(r *report) {
 			r.Engine.Breaker = limiter.BreakerStatus{State: limiter.Open, Cooldown: 11500 * time.Millisecond}
 		},
-		"PROBING":                              func(r *report) { r.Engine.Breaker.State = limiter.HalfOpen },
-		"opens after 1 more":                   func(r *report) { r.Engine.Breaker.Failures = 15 },
-		"PACING The global bucket":             func(r *report) { r.Engine.Waiting[limiter.GateBucket] = 2 },
-		"PACING At most 8 calls":               func(r *report) { r.Engine.Waiting[limiter.GateConcurrency] = 2 },
-		"PACING Ad calls":                      func(r *report) { r.Engine.Waiting[limiter.GateAd] = 2 },
-		"reads are slowed for 30s":             func(r *report) { r.Engine.Pools[0].Backoff = time.Second },
-		"reads stop for up to 30s":             func(r *report) { r.Engine.Pools[0].Backoff = 30 * time.Second },
-		"other programs need the rest for 30s": func(r *report) { r.Engine.Pools[0].Kept, r.Engine.Waiting[limiter.GateWeight] = 2700, 1 },
+		"PROBING":                                   func(r *report) { r.Engine.Breaker.State = limiter.HalfOpen },
+		"opens after 1 more":                        func(r *report) { r.Engine.Breaker.Failures = 15 },
+		"PACING The global bucket":                  func(r *report) { r.Engine.Waiting[limiter.GateBucket] = 2 },
+		"PACING At most 8 calls":                    func(r *report) { r.Engine.Waiting[limiter.GateConcurrency] = 2 },
+		"PACING Ad calls":                           func(r *report) { r.Engine.Waiting[limiter.GateAd] = 2 },
+		"reads are slowed for 30s":                  func(r *report) { r.Engine.Pools[0].Backoff = time.Second },
+		"reads stop for up to 30s":                  func(r *report) { r.Engine.Pools[0].Backoff = 30 * time.Second },
+		"other programs need the rest for 30s":      func(r *report) { r.Engine.Pools[0].Kept, r.Engine.Waiting[limiter.GateWeight] = 2700, 1 },
+		"a bot past its fair share waits up to 30s": func(r *report) { r.Engine.Pools[0].Waiting, r.Engine.Waiting[limiter.GateWeight] = 1, 1 },
 		"DEGRADED This member keeps to its own share. Redis is slow.": func(r *report) {
 			r.Engine.Cluster = &limiter.ClusterStatus{Degraded: true, Reason: "Redis is slow"}
 		},
