@@ -9,7 +9,7 @@ import (
 	"github.com/headroom/headroom/limiter"
 )
 
-// Every label comes from a fixed list or from a set with a limit. Accounts, ads, routes and
+// Every label comes from a fixed list or from a set with a limit. Accounts, ads and
 // symbols are chosen by callers, so they are never labels.
 
 func (s scrape) instance(r console.Report) {
