@@ -4,6 +4,9 @@ package limiter
 func (e *Engine) submit(t *ticket) {
 	if g := t.client.governing[t.function]; g != nil && !g.rule.Delay {
 		if wait := e.waitAt(g); wait > 0 && !t.outranksClaimAt(g) {
+			if bar := e.barred(t); bar != nil { // the call cannot pass before a hold ends, either
+				wait = max(wait, bar.RetryAfter)
+			}
 			e.refuse(t, g.refusal(t, wait))
 			return
 		}

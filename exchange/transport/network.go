@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -11,7 +12,7 @@ import (
 	"time"
 )
 
-var network, verbatimNetwork = newNetwork(false), newNetwork(true)
+var network, verbatimNetwork = newNetwork(false), sendsOnce{newNetwork(true)}
 
 // newNetwork leaves HTTP/2 off, because net/http answers some of its stream
 // errors by sending the request again, whatever the method.
@@ -25,6 +26,21 @@ func newNetwork(verbatim bool) *http.Transport {
 		MaxIdleConnsPerHost:   128,
 		DisableCompression:    verbatim,
 	}
+}
+
+// sendsOnce keeps net/http from sending a read again, unpriced, on every kept-alive
+// connection in turn for as long as they break. It never repeats a request with a
+// body that it cannot rewind, and an empty "identity" body adds nothing on the wire.
+type sendsOnce struct{ next http.RoundTripper }
+
+var identity = []string{"identity"}
+
+func (s sendsOnce) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method == http.MethodGet && request.Body == nil {
+		request = new(*request)
+		request.Body, request.TransferEncoding = io.NopCloser(strings.NewReader("")), identity
+	}
+	return s.next.RoundTrip(request)
 }
 
 // forbidReplay hides from net/http the headers that would let it send a write

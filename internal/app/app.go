@@ -25,9 +25,6 @@ import (
 	"github.com/headroom/headroom/limiter"
 )
 
-// drainTime is how long Close lets the bots' calls finish.
-const drainTime = 20 * time.Second
-
 // Options describe an instance. File and Target are required.
 type Options struct {
 	Version   string
@@ -197,6 +194,7 @@ func (a *App) openProxy() error {
 	a.proxy = server
 	a.applyFile()
 	a.closers = append(a.closers, func() error {
+		drainTime := server.DrainTime()
 		ctx, cancel := context.WithTimeout(context.Background(), drainTime)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
