@@ -13,7 +13,6 @@ require (
 )
 
 require (
-	github.com/adshao/go-binance/v2 v2.3.5 // indirect
 	github.com/bits-and-blooms/bitset v1.24.4 // indirect
 	golang.org/x/text v0.45.0 // indirect
 )
