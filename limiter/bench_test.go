@@ -101,39 +101,3 @@ func BenchmarkWaiters(b *testing.B) {
 		})
 	}
 }
-
-// BenchmarkQueue times calls that each wait their turn for one place in flight, waking included.
-func BenchmarkQueue(b *testing.B) {
-	for _, waiters := range []int{10, 10_000} {
-		b.Run(fmt.Sprint(waiters), func(b *testing.B) {
-			engine, call := roomy(b, 1)
-			client := ruled(b, engine, "bot", 1)
-			first, _ := client.Admit(b.Context(), call)
-			ctx, leave := context.WithCancel(b.Context())
-			var group sync.WaitGroup
-			calls := 0 // guarded by the one place in flight
-			for range waiters {
-				group.Go(func() {
-					for {
-						permit, err := client.Admit(ctx, call)
-						if err != nil {
-							return
-						}
-						if calls++; calls == b.N {
-							b.StopTimer()
-							leave()
-						}
-						permit.Settle(limiter.Outcome{})
-					}
-				})
-			}
-			for engine.Snapshot().Queued < waiters {
-				time.Sleep(time.Millisecond)
-			}
-			b.ResetTimer()
-			first.Settle(limiter.Outcome{})
-			group.Wait()
-			leave()
-		})
-	}
-}
