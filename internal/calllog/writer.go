@@ -143,7 +143,7 @@ func (w *Writer) Warnings() []string {
 	case w.failure != nil:
 		return []string{fmt.Sprintf("The call log cannot be written (%v). Limiting goes on.", w.failure)}
 	case w.missed > 0:
-		return []string{fmt.Sprintf("The call log %s fell behind and lacks %d calls.", w.name, w.missed)}
+		return []string{fmt.Sprintf("The call log %s lacks %d calls that could not be written in time.", w.name, w.missed)}
 	}
 	return nil
 }
