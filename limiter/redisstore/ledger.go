@@ -32,6 +32,7 @@ var (
 //
 //	members                           member -> Redis time of its last sync in ms, negative once it has left
 //	ip:GROUP:holds, accounts:holds    a hold as JSON -> "held" or "lifted"
+//	ip:GROUP:spent                    member -> its weight by pool as JSON, for display
 //	ip:GROUP:POOL:WINDOW:END          member -> record; WINDOW and END in ms
 //	account:HASH:POOL:WINDOW:END      the same
 type ledger struct {

@@ -54,7 +54,7 @@ func memberOn(tb testing.TB, engine *limiter.Engine, name string) *member {
 func (s *server) join(name, group string, skipped *atomic.Int64) *member {
 	m := memberOn(s, newEngine(s, skipped), name)
 	var err error
-	if m.store, err = redisstore.Join(s.Context(), m.engine, redisstore.Options{URL: s.url(), Name: name, Group: group}); err != nil {
+	if m.store, err = redisstore.Join(s.Context(), m.engine, redisstore.Options{URL: s.url(), Target: "live", Name: name, Group: group}); err != nil {
 		s.Fatal(err)
 	}
 	s.Cleanup(func() { _ = m.store.Close() })

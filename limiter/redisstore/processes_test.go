@@ -26,7 +26,7 @@ func runMember(upstream, redis string) {
 	settings := limiter.Defaults()
 	settings.GlobalRPS, settings.BackoffThreshold = 0, 1
 	engine, _ := limiter.New(settings)
-	if _, err := redisstore.Join(context.Background(), engine, redisstore.Options{URL: redis}); err != nil {
+	if _, err := redisstore.Join(context.Background(), engine, redisstore.Options{URL: redis, Target: "mock"}); err != nil {
 		log.Fatal(err)
 	}
 	_, _ = os.Stdin.Read(make([]byte, 1))
@@ -74,7 +74,7 @@ func startFleet(t *testing.T, left time.Duration) *fleet {
 		})
 		f.members, inputs = append(f.members, member), append(inputs, input)
 	}
-	eventually(t, "all have joined", func() bool { return f.client.HLen(t.Context(), "headroom:v1:live:members").Val() == 3 })
+	eventually(t, "all have joined", func() bool { return f.client.HLen(t.Context(), "headroom:v1:mock:members").Val() == 3 })
 	f.binance.SetSkew(time.Until(time.Now().Truncate(time.Minute).Add(2*time.Minute - left)))
 	for _, input := range inputs {
 		_, _ = input.Write([]byte{1})

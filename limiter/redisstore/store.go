@@ -38,7 +38,9 @@ type Options struct {
 	// Group names the IP address that Binance sees; "" is "default". Members of
 	// a group share weight. Members of all groups share an account's order counts.
 	Group string
-	// Target keeps the counts of different exchanges apart; "" is "live".
+	// Target keeps the counts of different exchanges apart: "live" or "testnet",
+	// as the headroom command names them, or a name of your own for a mock. It
+	// has no default, so that a trial cannot put its counts and bans on live bots.
 	Target string
 	// Name labels this member; "" is the host's name and the process id.
 	Name string
@@ -61,8 +63,11 @@ var labelForm = regexp.MustCompile(`^[\w.:-]{1,64}$`)
 // Join makes engine a member until [Store.Close]. It fails if Redis cannot be
 // used now, and its errors never hold the password.
 func Join(ctx context.Context, engine *limiter.Engine, options Options) (*Store, error) {
+	if options.Target == "" {
+		return nil, errors.New(`the Target is missing: write "live", "testnet", or a name of your own for a mock`)
+	}
 	host, _ := os.Hostname()
-	group, target := cmp.Or(options.Group, "default"), cmp.Or(options.Target, "live")
+	group, target := cmp.Or(options.Group, "default"), options.Target
 	name := cmp.Or(options.Name, fmt.Sprintf("%.40s:%d", host, os.Getpid()))
 	for what, label := range map[string]string{"IP group": group, "target": target} {
 		if !labelForm.MatchString(label) {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -28,11 +29,45 @@ func TestJoinSaysWhatIsWrongWithoutThePassword(t *testing.T) {
 		"unix://:" + password + "@" + t.TempDir() + "/no":  "no such file",
 	} {
 		engine := newEngine(t, realTime)
-		_, err := redisstore.Join(t.Context(), engine, redisstore.Options{URL: url})
+		_, err := redisstore.Join(t.Context(), engine, redisstore.Options{URL: url, Target: "live"})
 		if text := fmt.Sprint(err); !strings.Contains(text, cause) || strings.Contains(text, password) || engine.Snapshot().Cluster != nil {
 			t.Errorf("%s: got %q, want %q", url, text, cause)
 		}
 	}
+}
+
+func TestATrialMustNameItsTargetAndLeavesLiveMembersAlone(t *testing.T) {
+	redis := startRedis(t)
+	live, trial := redis.join("live", "", realTime), memberOn(t, newEngine(t, realTime), "trial")
+	if _, err := redisstore.Join(t.Context(), trial.engine, redisstore.Options{URL: redis.url()}); !strings.Contains(fmt.Sprint(err), "Target is missing") {
+		t.Fatalf("with no target: %v", err)
+	}
+	store, err := redisstore.Join(t.Context(), trial.engine, redisstore.Options{URL: redis.url(), Target: "mock"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	trial.send(trial.read(800), limiter.Outcome{})
+	trial.engine.Hold(limiter.Hold{Kind: limiter.HoldBan, Host: "api", Until: time.Now().Add(time.Hour)})
+	_ = store.Close() // writes the count and the hold
+	later := redis.join("later", "", realTime)
+	if gate := later.refusedAt(later.read(1)); gate != "" {
+		t.Errorf("a live member that joins later is refused at %s", gate)
+	}
+	live.send(live.read(800), limiter.Outcome{})
+}
+
+func TestAnIdleMemberSeesWhatTheOthersSpend(t *testing.T) {
+	redis := startRedis(t)
+	busy, idle := redis.join("busy", "", realTime), newEngine(t, realTime)
+	store, err := redisstore.Join(t.Context(), idle, redisstore.Options{URL: redis.url(), Target: "live"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	busy.send(busy.read(23), limiter.Outcome{})
+	eventually(t, "the member with no pool sees the other's weight", func() bool {
+		return slices.ContainsFunc(idle.Snapshot().Cluster.Members, func(m limiter.Member) bool { return m.Spent["spot"] == 23 })
+	})
 }
 
 func TestGroupsShareOrdersButNotWeight(t *testing.T) {
@@ -135,9 +170,9 @@ func TestKeysAreVersionedAndExpire(t *testing.T) {
 	a.send(a.order(), limiter.Outcome{})
 	a.engine.Hold(limiter.Hold{Kind: limiter.HoldBan, Host: "api", Until: time.Now().Add(time.Hour)})
 	var keys []string
-	eventually(t, "members, holds and two pools are written", func() bool {
+	eventually(t, "members, holds, spending and two pools are written", func() bool {
 		keys = redis.client.Keys(t.Context(), "*").Val()
-		return len(keys) == 4
+		return len(keys) == 5
 	})
 	for _, key := range keys {
 		if life := redis.client.TTL(t.Context(), key).Val(); life <= 0 || !strings.HasPrefix(key, "headroom:v1:live:") {

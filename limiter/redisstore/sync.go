@@ -19,7 +19,7 @@ type syncReply struct {
 
 // sync writes the entries, the holds and a sign of life, and fills in the entries' Others.
 func (l *ledger) sync(ctx context.Context, entries []limiter.Entry, holds map[sharedHold]bool, leaving bool) (*syncReply, error) {
-	keys, packed := l.pack([]string{l.membersKey, l.groupPrefix + "holds", l.prefix + "accounts:holds"}, entries)
+	keys, packed := l.pack([]string{l.membersKey, l.groupPrefix + "holds", l.prefix + "accounts:holds", l.groupPrefix + "spent"}, entries)
 	fields := [2]map[string]bool{{}, {}} // of the two keys for holds
 	for hold, lifted := range holds {
 		field, _ := json.Marshal(hold) // of strings and a number
@@ -32,12 +32,25 @@ func (l *ledger) sync(ctx context.Context, entries []limiter.Entry, holds map[sh
 		}
 		l.loaded.Store(true)
 	}
-	flat, err := syncScript.Run(ctx, l.client, keys, l.self, packed, holdFields, leaving).StringSlice()
+	flat, err := syncScript.Run(ctx, l.client, keys, l.self, packed, holdFields, leaving, spending(entries)).StringSlice()
 	if err != nil {
 		l.loaded.Store(false)
 		return nil, explain(err)
 	}
 	return l.readSync(flat, entries)
+}
+
+// spending returns this member's weight by pool. It has a key of its own, since the others
+// read a pool's key only once they have used that pool.
+func spending(entries []limiter.Entry) []byte {
+	spent := map[string]int{}
+	for _, entry := range entries {
+		if entry.Kind == limiter.KindWeight && entry.Account == "" {
+			spent[entry.Name] = entry.Mine.Own + entry.Mine.InFlight
+		}
+	}
+	text, _ := json.Marshal(spent) // of strings and numbers
+	return text
 }
 
 // readSync reads the time, then each key as its length and its fields and values.
@@ -63,22 +76,20 @@ func (l *ledger) readSync(flat []string, entries []limiter.Entry) (*syncReply, e
 	whole := nextKey(func(member, beat string) bool {
 		reply.beats[member] = milliseconds(beat)
 		return true
-	}) && nextKey(readHold) && nextKey(readHold)
+	}) && nextKey(readHold) && nextKey(readHold) && nextKey(func(member, text string) bool {
+		var spent map[string]int
+		err := json.Unmarshal([]byte(text), &spent)
+		reply.spent[member] = spent
+		return err == nil
+	})
 	for i := range entries {
 		entry := &entries[i]
 		whole = whole && nextKey(func(member, record string) bool {
 			if len(record) != recordSize {
 				return false
 			}
-			count := readCount(record)
 			if member != l.self {
-				entry.Others = entry.Others.Add(count)
-			}
-			if entry.Kind == limiter.KindWeight && entry.Account == "" {
-				if reply.spent[member] == nil {
-					reply.spent[member] = map[string]int{}
-				}
-				reply.spent[member][entry.Name] = count.Own + count.InFlight
+				entry.Others = entry.Others.Add(readCount(record))
 			}
 			return true
 		})

@@ -1,6 +1,6 @@
 -- Writes a member's sign of life, holds and records, and returns what all members wrote.
--- KEYS: the members, the group's holds, the accounts' holds, then the pools.
--- ARGV: the member, the entries of appendEntry, the holds as JSON, and "1" if it is leaving.
+-- KEYS: the members, the group's holds, the accounts' holds, the group's spending, then the pools.
+-- ARGV: the member, the entries of appendEntry, the holds as JSON, "1" if it is leaving, and its spending.
 -- Returns the time in ms, then each key as its length and its fields and values.
 local me, entries = ARGV[1], ARGV[2]
 local time = redis.call('TIME')
@@ -37,8 +37,12 @@ for i, holds in ipairs(cjson.decode(ARGV[3])) do
   give(key, function(hold) return cjson.decode(hold).ends_ms <= now end)
 end
 
-for i = 4, #KEYS do
-  local at = (i - 4) * 32 + 1
+redis.call('HSET', KEYS[4], me, ARGV[5])
+redis.call('EXPIRE', KEYS[4], 60)
+give(KEYS[4], function(member) return redis.call('HEXISTS', KEYS[1], member) == 0 end)
+
+for i = 5, #KEYS do
+  local at = (i - 5) * 32 + 1
   local own, top, extra, flight, version, _, life = struct.unpack('<I4I4I4I4I8i4I4', entries, at)
   local stored = redis.call('HGET', KEYS[i], me)
   if stored and struct.unpack('<I8', stored, 17) < version or not stored and own + top + extra + flight > 0 then
