@@ -218,10 +218,14 @@ func (a *App) openControl() {
 	if a.options.StateDir == "" {
 		return
 	}
-	server, err := control.Serve(a.options.StateDir, a.options.Target.Kind, a)
+	kind := a.options.Target.Kind
+	if kind == console.Mock && !a.options.KeepState && a.proxy == nil {
+		kind = control.Demo
+	}
+	server, err := control.Serve(a.options.StateDir, kind, a)
 	if err == nil {
 		a.closers = append(a.closers, server.Close)
-	} else if a.options.KeepState || a.proxy != nil { // a second demo needs no telling
+	} else if kind != control.Demo { // a second demo needs no telling
 		a.warn("attach, status and rule cannot reach this instance: " + err.Error() + ".")
 	}
 }

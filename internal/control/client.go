@@ -27,10 +27,12 @@ type Client struct {
 }
 
 // Dial finds the instance with the given kind of target. With an empty kind it finds the one that
-// is running, and passes over a mock demo for any other.
+// is running, and passes over the mock for any other.
 func Dial(stateDir string, kind console.TargetKind) (*Client, error) {
-	kinds := []console.TargetKind{console.Live, console.Testnet, console.Upstream, console.Mock}
-	if kind != "" {
+	kinds := []console.TargetKind{console.Live, console.Testnet, console.Upstream, console.Mock, Demo}
+	if kind == console.Mock {
+		kinds = []console.TargetKind{kind, Demo}
+	} else if kind != "" {
 		kinds = []console.TargetKind{kind}
 	}
 	var found *Client
@@ -47,7 +49,7 @@ func Dial(stateDir string, kind console.TargetKind) (*Client, error) {
 		_ = conn.Close()
 		if found == nil {
 			found = c
-		} else if kind != console.Mock {
+		} else if kind != console.Mock && kind != Demo {
 			return nil, fmt.Errorf("a %s and a %s instance both use %s; say which with its target flag, such as --%s",
 				found.kind, kind, stateDir, strings.ToLower(string(found.kind)))
 		}

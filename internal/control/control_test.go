@@ -120,7 +120,7 @@ func TestSocketOfAKilledInstanceIsReplaced(t *testing.T) {
 func TestSecondInstanceLeavesTheSocketAlone(t *testing.T) {
 	dir := t.TempDir()
 	serve(t, dir, console.Mock)
-	if _, err := Serve(dir, console.Mock, echo("second")); !errors.Is(err, ErrInUse) {
+	if _, err := Serve(dir, console.Mock, echo("second")); !errors.Is(err, errInUse) {
 		t.Fatalf("second Serve: %v", err)
 	}
 	if report := must(must(Dial(dir, "")).Report(0)); report.Version != "MOCK" {

@@ -31,8 +31,7 @@ const (
 	callTimeout     = 10 * time.Second
 )
 
-// ErrInUse is returned by Serve when another instance with the same kind of target has the socket.
-var ErrInUse = errors.New("another instance has the control socket; give this one its own --state-dir to attach to it")
+var errInUse = errors.New("another instance has the control socket; give this one its own --state-dir to attach to it")
 
 // Server is an open control socket.
 type Server struct {
@@ -57,7 +56,7 @@ func Serve(stateDir string, kind console.TargetKind, backend console.Backend) (*
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
-		return nil, ErrInUse
+		return nil, errInUse
 	}
 	_ = os.Remove(path) // the bind reports a file that is still in the way
 	listener, err := atAddress(path, func(address *net.UnixAddr) (*net.UnixListener, error) {

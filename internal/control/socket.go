@@ -15,6 +15,10 @@ import (
 // maxSocketPath is what fits in a socket address on macOS, the shortest of the three systems.
 const maxSocketPath = 103
 
+// Demo stands in for the kind of target when an instance on the mock has no bots and no state to
+// keep. It is the last that [Dial] picks.
+const Demo console.TargetKind = "DEMO"
+
 // socketPath gives each kind of target its own socket, so that a demo never stands in for the
 // instance that trades.
 func socketPath(stateDir string, kind console.TargetKind) string {

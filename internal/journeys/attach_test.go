@@ -3,6 +3,7 @@ package journeys
 import (
 	"net/http"
 	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -77,4 +78,16 @@ func TestAttachSaysWhenNothingRuns(t *testing.T) {
 		t.Error("the exit status is 0")
 	}
 	w.must(w.terminal.Restored())
+}
+
+func TestCommandsPassOverADemoForAMockThatServesBots(t *testing.T) {
+	u := newUser(t)
+	u.open(standard).sees(`CLOSED`)
+	const proxy = `"weight_saved"`
+	if report := u.run(0, "MOCK", "status", "--mock", "--json"); strings.Contains(report, proxy) {
+		t.Fatalf("the demo has a proxy: %s", report)
+	}
+	u.open(screen.Size{Columns: 400, Rows: 50}, "serve", "--mock", "--listen", "127.0.0.1:0").sees(`started`)
+	u.run(0, proxy, "status", "--json")
+	u.run(0, proxy, "status", "--mock", "--json")
 }
