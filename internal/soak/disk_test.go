@@ -26,9 +26,7 @@ func TestAFullDiskGivesWarningsAndLimitingGoesOn(t *testing.T) {
 	u := newUser(t)
 	u.write("rules.yaml", twoCalls)
 	// With a file size limit of 0, as on a full disk, a file can be made but not written.
-	u.prepare = func(cmd *exec.Cmd) {
-		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 0 && exec "$@"`, "sh"}, cmd.Args...)
-	}
+	u.prepare = inShellAfter("ulimit -f 0")
 	server, proxy := u.serve("--mock --state-dir state --log calls.jsonl")
 	u.wantLimiting(proxy)
 	server.shows("WARN.*State cannot be saved")

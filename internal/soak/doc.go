@@ -1,3 +1,4 @@
 // Package soak has only tests. They put a whole instance through what a long life brings: a week
-// of edits and faults, kills, a failing disk, and outside text that must not reach the terminal.
+// of edits and faults, kills, a failing disk, oversized input, and outside text that must not
+// reach the terminal.
 package soak

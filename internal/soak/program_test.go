@@ -59,6 +59,13 @@ func newUser(t *testing.T) *user {
 	return &user{T: t, program: program, home: home, prepare: func(*exec.Cmd) {}}
 }
 
+// inShellAfter makes a command inherit what a shell line sets, such as a ulimit.
+func inShellAfter(line string) func(*exec.Cmd) {
+	return func(cmd *exec.Cmd) {
+		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", line + ` && exec "$@"`, "sh"}, cmd.Args...)
+	}
+}
+
 // output is what has come so far from one source.
 type output struct {
 	source     string
