@@ -49,8 +49,10 @@ func pack(version, platform string) (name string, archive []byte, err error) {
 }
 
 func copyManual(to string) error {
-	if err := os.CopyFS(filepath.Join(to, "docs"), os.DirFS("docs")); err != nil {
-		return fmt.Errorf("docs: %w", err)
+	for _, folder := range []string{"docs", "screenshots"} {
+		if err := os.CopyFS(filepath.Join(to, folder), os.DirFS(folder)); err != nil {
+			return fmt.Errorf("%s: %w", folder, err)
+		}
 	}
 	for _, name := range []string{"README.md", "rules.yaml"} {
 		text, err := os.ReadFile(name)

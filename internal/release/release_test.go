@@ -25,12 +25,14 @@ func must(t *testing.T, err error) {
 func enterSmallProject(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.Mkdir("docs", 0o755))
+	must(t, os.Mkdir("screenshots", 0o755))
 	for name, text := range map[string]string{
-		"go.mod":        "module example.com/headroom\ngo 1.26\n",
-		"main.go":       "package main\nvar version string\nfunc main() { print(version) }\n",
-		"README.md":     "read me",
-		"rules.yaml":    "version: 1",
-		"docs/rules.md": "rules",
+		"go.mod":               "module example.com/headroom\ngo 1.26\n",
+		"main.go":              "package main\nvar version string\nfunc main() { print(version) }\n",
+		"README.md":            "read me",
+		"rules.yaml":           "version: 1",
+		"docs/rules.md":        "rules",
+		"screenshots/tour.gif": "GIF89a",
 	} {
 		must(t, os.WriteFile(name, []byte(text), 0o644))
 	}
@@ -59,7 +61,7 @@ func TestArchivesHoldAStampedProgramAndMatchTheirChecksums(t *testing.T) {
 	zipped, err := zip.OpenReader("dist/" + windows + ".zip")
 	must(t, err)
 	defer zipped.Close()
-	for _, name := range []string{"headroom.exe", "README.md", "rules.yaml", "docs/rules.md"} {
+	for _, name := range []string{"headroom.exe", "README.md", "rules.yaml", "docs/rules.md", "screenshots/tour.gif"} {
 		_, err := fs.Stat(zipped, windows+"/"+name)
 		must(t, err)
 	}
