@@ -8,7 +8,8 @@
 //	if err != nil {
 //		return err // a *Refusal: nothing was charged
 //	}
-//	defer permit.Settle(limiter.Outcome{Result: limiter.Succeeded})
+//	result := send() // Succeeded, Rejected or Failed: the breaker goes by it
+//	permit.Settle(limiter.Outcome{Result: result})
 //
 // The package knows no HTTP; package exchange puts it in front of real calls.
 // Everything is safe for concurrent use, and an engine needs no closing.

@@ -97,7 +97,7 @@ func (s *sheet) outcome(r *console.Report, state []finding) {
 	s.line("from Binance", "%d x 429, %d x 418", r.Target.RateLimited, r.Target.Banned)
 	s.line("breaker", "%s, %s", e.Breaker.State, plural(e.Breaker.Trips, "trip"))
 	if p := r.Proxy; p != nil {
-		s.line("proxy", "%s: %d requests, %d weight saved", p.Address, p.Requests, p.WeightSaved)
+		s.line("proxy", "%s: %s, %d weight saved", p.Address, plural(p.Requests, "request"), p.WeightSaved)
 	}
 }
 

@@ -21,7 +21,7 @@ func whatIfCommand(build Build) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "whatif LOG",
 		Short:   "Replay a call log against other rules",
-		Example: "  headroom run --for 1m --log calls.jsonl\n  headroom whatif calls.jsonl --rules stricter.yaml\n  zcat calls.jsonl.gz | headroom whatif -",
+		Example: "  headroom run --scenario noisy-neighbour --for 1m --log calls.jsonl\n  headroom whatif calls.jsonl --rules stricter.yaml\n  zcat calls.jsonl.gz | headroom whatif -",
 		Args:    arguments(1, 1),
 	}
 	files.add(cmd)
