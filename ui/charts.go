@@ -53,7 +53,7 @@ func (f *Frame) drawWeightChart(a area) {
 		}
 	}
 	if shown.Limit == 0 {
-		a.box("Weight over time", faint).centre("No weight has been spent yet.")
+		a.box("Weight over time", faint).centre("No weight spent here yet.")
 		return
 	}
 	p := a.box(capital(poolNoun(shown)), faint)

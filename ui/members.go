@@ -1,6 +1,12 @@
 package ui
 
-import "github.com/headroom/headroom/limiter"
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/headroom/headroom/limiter"
+)
 
 // drawMembers shows what each machine of a cluster has spent of the busiest pool.
 func (f *Frame) drawMembers(a area) {
@@ -9,14 +15,15 @@ func (f *Frame) drawMembers(a area) {
 		edge = warn
 	}
 	p := a.box("Members of "+c.Group, edge)
-	var busiest pool
+	poolName, fullBar := mostSpent(c.Members) // with no pool of its own, this member knows no limit
+	title := "share of " + cmp.Or(poolName, "weight")
 	for _, main := range mainPools(f.Report.Engine.Pools, 1) {
-		busiest = main
+		poolName, fullBar, title = main.Name, main.Limit, poolNoun(main)
 	}
 	if c.Degraded {
 		p.note((warn | bold).of("DEGRADED"))
 	} else {
-		p.note(muted.of(poolNoun(busiest)))
+		p.note(muted.of(title))
 	}
 	name := func(m limiter.Member) string {
 		if m.Self {
@@ -28,9 +35,25 @@ func (f *Frame) drawMembers(a area) {
 	for y, m := range c.Members {
 		row := p.row(y)
 		row.cutLeft(names + 1).write(plain.of(name(m)))
-		row.meter(shareOf(m.Spent[busiest.Name], busiest.Limit), accent, 5, plain.of(compact(m.Spent[busiest.Name])))
+		row.meter(shareOf(m.Spent[poolName], fullBar), accent, 5, plain.of(compact(m.Spent[poolName])))
 	}
 	if hidden := len(c.Members) - p.h; hidden > 0 {
 		p.footnotes([]span{muted.f("%d more", hidden)})
 	}
+}
+
+// mostSpent returns the pool from which the members have spent most, and their sum.
+func mostSpent(members []limiter.Member) (poolName string, sum int) {
+	sums := map[string]int{}
+	for _, m := range members {
+		for name, weight := range m.Spent {
+			sums[name] += weight
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(sums)) {
+		if sums[name] > sum {
+			poolName, sum = name, sums[name]
+		}
+	}
+	return poolName, sum
 }

@@ -143,7 +143,7 @@ func (f *Frame) drawWeight(a area) {
 		pools = slices.DeleteFunc(pools, func(p pool) bool { return poolUrgency(p) == minorPool })
 	}
 	if len(pools) == 0 {
-		p.centre("No weight has been spent yet.")
+		p.centre("No weight spent here yet.")
 		return
 	}
 	switch hidden := len(e.Pools) - len(pools); {
@@ -188,7 +188,7 @@ func (f *Frame) drawPoolsView(a area) {
 	if rest := a.h - len(e.Pools) - 3; rest >= 7 {
 		f.drawWeightChart(a.cutBottom(rest))
 	}
-	p := f.listBox(a, "Pools", len(pools), "No weight has been spent yet.")
+	p := f.listBox(a, "Pools", len(pools), "No weight spent here yet.")
 	if skew := clockSkew(e.Clock); skew != nil {
 		p.note(append(skew, muted.of(" ±"+elapsed(e.Clock.Uncertainty)))...)
 	}

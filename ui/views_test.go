@@ -51,6 +51,11 @@ func TestViewsAt80x24(t *testing.T) {
 		{"a call without a reply does not look well", Calls, func(f *Frame) {
 			f.Calls = []limiter.CallRecord{{Verdict: limiter.VerdictSent, Failed: true}}
 		}, `✕ failed +no reply`, `● sent`},
+		{"an idle member shows what the others spend", Pools, func(f *Frame) {
+			f.Report.Engine.Pools, f.Report.Engine.Cluster = nil, &limiter.ClusterStatus{Members: []limiter.Member{
+				{Name: "busy", Spent: map[string]int{"spot": 23, "futures": 2}}, {Name: "idle", Self: true},
+			}}
+		}, `(?s)share of spot.*busy +\S+ +23 .*idle \(this\) +\S+ +0 `, ""},
 		{"a count past its threshold", Overview, func(f *Frame) { f.Report.Engine.Breaker.Failures = 16 }, `failures +16 > 15`, ""},
 		{"a large bucket shows whole tokens", Overview, func(f *Frame) {
 			f.Report.Engine.Bucket = limiter.BucketStatus{Rate: 50, Capacity: 50, Tokens: 49.7}
