@@ -15,10 +15,13 @@ func (f *Frame) drawMembers(a area) {
 		edge = warn
 	}
 	p := a.box("Members of "+c.Group, edge)
-	poolName, fullBar := mostSpent(c.Members) // with no pool of its own, this member knows no limit
-	title := "share of " + cmp.Or(poolName, "weight")
-	for _, main := range mainPools(f.Report.Engine.Pools, 1) {
-		poolName, fullBar, title = main.Name, main.Limit, poolNoun(main)
+	var poolName, title string
+	var fullBar int
+	if own := mainPools(f.Report.Engine.Pools, 1); len(own) > 0 {
+		poolName, fullBar, title = own[0].Name, own[0].Limit, poolNoun(own[0])
+	} else { // with no pool of its own, this member knows no limit
+		poolName, fullBar = mostSpent(c.Members)
+		title = "share of " + cmp.Or(poolName, "weight")
 	}
 	if c.Degraded {
 		p.note((warn | bold).of("DEGRADED"))
