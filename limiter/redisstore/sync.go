@@ -73,15 +73,16 @@ func (l *ledger) readSync(flat []string, entries []limiter.Entry) (*syncReply, e
 		reply.holds[hold] = value == "lifted"
 		return err == nil
 	}
-	whole := nextKey(func(member, beat string) bool {
-		reply.beats[member] = milliseconds(beat)
-		return true
-	}) && nextKey(readHold) && nextKey(readHold) && nextKey(func(member, text string) bool {
+	readSpent := func(member, text string) bool {
 		var spent map[string]int
 		err := json.Unmarshal([]byte(text), &spent)
 		reply.spent[member] = spent
 		return err == nil
-	})
+	}
+	whole := nextKey(func(member, beat string) bool {
+		reply.beats[member] = milliseconds(beat)
+		return true
+	}) && nextKey(readHold) && nextKey(readHold) && nextKey(readSpent)
 	for i := range entries {
 		entry := &entries[i]
 		whole = whole && nextKey(func(member, record string) bool {
