@@ -12,9 +12,9 @@ import (
 )
 
 // roomy returns an engine on which every gate is on but none is ever short, and a call that meets them all.
-func roomy(tb testing.TB, concurrent int) (*limiter.Engine, limiter.Call) {
+func roomy(tb testing.TB) (*limiter.Engine, limiter.Call) {
 	settings := limiter.Defaults()
-	settings.GlobalRPS, settings.MaxConcurrent, settings.MaxQueue = 1e9, concurrent, 100_000
+	settings.GlobalRPS, settings.MaxConcurrent, settings.MaxQueue = 1e9, 8, 100_000
 	engine, err := limiter.New(settings)
 	if err != nil {
 		tb.Fatal(err)
@@ -45,7 +45,7 @@ func admitAndSettle(tb testing.TB, client *limiter.Client, call limiter.Call) {
 }
 
 func BenchmarkAdmitAndSettle(b *testing.B) {
-	engine, call := roomy(b, 8)
+	engine, call := roomy(b)
 	client := ruled(b, engine, "bot", 1)
 	b.ReportAllocs()
 	for b.Loop() {
@@ -58,7 +58,7 @@ func BenchmarkRules(b *testing.B) {
 	const perClient = 10
 	for _, rules := range []int{10, 10_000} {
 		b.Run(fmt.Sprint(rules), func(b *testing.B) {
-			engine, call := roomy(b, 8)
+			engine, call := roomy(b)
 			clients := make([]*limiter.Client, rules/perClient)
 			for i := range clients {
 				clients[i] = ruled(b, engine, fmt.Sprint("bot", i), perClient)
@@ -75,7 +75,7 @@ func BenchmarkRules(b *testing.B) {
 func BenchmarkWaiters(b *testing.B) {
 	for _, waiters := range []int{10, 10_000} {
 		b.Run(fmt.Sprint(waiters), func(b *testing.B) {
-			engine, call := roomy(b, 8)
+			engine, call := roomy(b)
 			client := ruled(b, engine, "bot", 1)
 			const year = 365 * 24 * time.Hour
 			if err := client.SetRule(rule.Rule{Names: rule.SetOf(rule.GetDepth), Count: 1, Window: rule.Every(year), Delay: true}); err != nil {

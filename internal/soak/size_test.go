@@ -30,10 +30,8 @@ func numbered(n int, format string) string {
 // fullestRules gives each client a rule for every function.
 func fullestRules(clients int) string {
 	var rules strings.Builder
-	for _, name := range rule.Names() {
-		if function, _ := rule.ParseFunction(name); function.String() == name { // not an alias
-			fmt.Fprintf(&rules, "      - {mode: rate, name: %q, count: 5, window: 1s}\n", name)
-		}
+	for function := range rule.Function(rule.NumFunctions) {
+		fmt.Fprintf(&rules, "      - {mode: rate, name: %q, count: 5, window: 1s}\n", function)
 	}
 	return "clients:\n" + numbered(clients, "  bot%d:\n    rules:\n"+rules.String())
 }
@@ -44,14 +42,14 @@ func TestFilesAtEachLimitOpenAndThosePastItAreRefusedUnderCaps(t *testing.T) {
 	padded := func(size int) string { return "version: 1\n" + strings.Repeat("#", size-len("version: 1\n")) }
 	steps := func(n int) string { return "steps:\n" + numbered(n, "  - {caption: step %d, for: 1s}\n") }
 	traffic := func(n int, entry string) string {
-		return "steps:\n  - caption: all at once\n    traffic:\n" + numbered(n, "      - "+entry+"\n")
+		return "steps:\n  - caption: all at once\n    traffic:\n" + strings.Repeat("      - "+entry+"\n", n)
 	}
 	oneBotAStep := func(n int) string {
 		return "steps:\n" + numbered(n, "  - {caption: a bot, for: 1s, traffic: [{client: bot%d, call: GetTicker}]}\n")
 	}
-	count := func(n int) string { return traffic(1, fmt.Sprintf("{call: GetTicker, count: %d} # %%d", n)) }
+	count := func(n int) string { return traffic(1, fmt.Sprintf("{call: GetTicker, count: %d}", n)) }
 	caption := func(n int) string { return "steps: [{caption: " + strings.Repeat("a", n) + "}]" }
-	entries := func(n int) string { return traffic(n, "{call: GetTicker} # %d") }
+	entries := func(n int) string { return traffic(n, "{call: GetTicker}") }
 	for _, c := range []struct {
 		flag    string
 		text    func(int) string
